@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from decimal import ROUND_DOWN, Decimal
 from typing import NamedTuple
 
 import pytest
@@ -21,6 +22,22 @@ class Outcome(NamedTuple):
     def records(self):
         assert self.status == 0, self.err
         return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def printed():
+    """The library's predictions, as the records that `predict` should print."""
+
+    def cut(chance):
+        if isinstance(chance, list):
+            return list(map(cut, chance))
+        return chance and float(Decimal(repr(chance)).quantize(Decimal("1e-6"), ROUND_DOWN))
+
+    def record(label, chance, reason):
+        names = ("labels", "probabilities") if isinstance(label, list) else ("label", "probability")
+        return dict(zip([*names, "reason"], [label, cut(chance), reason], strict=True))
+
+    return lambda predictions: [record(*prediction) for prediction in predictions]
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ def test_answers_survive_a_kill_and_go_straight_to_train(name, labelling, jsonl,
     model = tmp_path / "active.ftc"
     with labelling(pool, "-o", path, "--model", model, until="3 labelled, 1 skipped") as terminal:
         terminal.press("3/SP\r", "No text is left")
-        terminal.press("q", "active.ftc.")
+        terminal.press("q", "active.ftc (")
         assert terminal.child.wait() == 0
     saved = ftc.read(path)
     assert saved.labels[3:] == ["Müll", "spam"]
@@ -131,5 +131,5 @@ def test_the_model_waits_for_two_classes_and_knows_its_columns(labelling, comman
         assert terminal.child.wait() == 1
     with labelling(*options) as terminal:
         terminal.press("2", "2 labelled")
-        terminal.press("q", "m.ftc.")
+        terminal.press("q", "m.ftc (")
     assert {"a", "b"} <= {record["label"] for record in command("predict", "m.ftc", pool).records}

@@ -2,6 +2,7 @@ import csv
 from functools import partial
 
 import numpy as np
+import openpyxl
 import pytest
 from pyarrow import parquet
 from synthetic import as_texts, rows_and_label_sets
@@ -19,30 +20,32 @@ def data(jsonl, texts):
     return jsonl("new.jsonl", id=[f"{n:03}" for n in range(len(texts))], text=texts)
 
 
-def expected(path, texts, least=None):
-    return [answer._asdict() for answer in ftc.load(path).classify_many(texts, least)]
+@pytest.fixture
+def expected(printed):
+    return lambda path, texts, least=None: printed(ftc.load(path).classify_many(texts, least))
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
-def test_many_batches_come_out_in_order(command, saved, data, texts, monkeypatch, jobs):
-    small = partial(ftc.read_batches, batch_bytes=150)
-    monkeypatch.setattr("fasttextcat.cli.predict.read_batches", small)
+def test_many_batches_come_out_in_order(command, saved, data, texts, monkeypatch, expected, jobs):
+    small = partial(ftc.io.ReadOptions, batch_bytes=150)
+    monkeypatch.setattr("fasttextcat.cli.models.ReadOptions", small)
     records = command("predict", saved, data, "--keep", "id", "--jobs", jobs).records
     assert [record.pop("id") for record in records] == [f"{n:03}" for n in range(len(texts))]
     assert records == expected(saved, texts)
     assert [records[0]["reason"], records[-1]["reason"]] == ["empty", "nothing known"]
 
 
-def test_unsure_texts_get_no_label(command, saved, data, texts):
+def test_unsure_texts_get_no_label(command, saved, data, texts, expected):
     records = command("predict", saved, data, "--min-probability", 0.8).records
     assert records == expected(saved, texts, 0.8)
     assert {None, "unsure"} < {record["reason"] for record in records}
 
 
-def test_the_extension_names_the_format(command, saved, data, texts, tmp_path):
+def test_the_extension_names_the_format(command, saved, data, texts, expected, tmp_path):
     for name in "out.csv", "out.parquet":
         assert command("predict", saved, data, "-o", name) == (0, "", "")
-    assert parquet.read_table("out.parquet").to_pylist() == expected(saved, texts)
+    exact = [answer._asdict() for answer in ftc.load(saved).classify_many(texts)]
+    assert parquet.read_table("out.parquet").to_pylist() == exact
     table = (tmp_path / "out.csv").read_text()
     labels = [row["label"] or None for row in csv.DictReader(table.splitlines())]
     assert labels == [record["label"] for record in expected(saved, texts)]
@@ -52,6 +55,7 @@ def test_the_extension_names_the_format(command, saved, data, texts, tmp_path):
 
 def test_top_lists_the_likeliest_labels(command, saved, data, texts):
     labels, chances = ftc.load(saved).top_k(texts, 3)
+    chances = np.floor(chances * 1e6) / 1e6
     records = command("predict", saved, data, "--top", 3).records
     assert records[0] == {"labels": None, "probabilities": None, "reason": "empty"}
     assert [record["labels"] for record in records[1:-1]] == labels[1:-1].tolist()
@@ -61,7 +65,7 @@ def test_top_lists_the_likeliest_labels(command, saved, data, texts):
     assert [record["probabilities"] for record in records[1:-1]] == likely
 
 
-def test_only_filters_by_label(command, saved, data, texts):
+def test_only_filters_by_label(command, saved, data, texts, expected):
     records = command("predict", saved, data, "--keep", "text", "--only", "Class 3").records
     answers = zip(texts, expected(saved, texts), strict=True)
     assert [r["text"] for r in records] == [t for t, one in answers if one["label"] == "class 3"]
@@ -70,19 +74,21 @@ def test_only_filters_by_label(command, saved, data, texts):
     assert "'class 0'" in err
 
 
-def test_label_sets(command, jsonl):
+def test_label_sets(command, jsonl, printed):
     X, sets = rows_and_label_sets()
     texts = ["", *as_texts(X)]
     data = jsonl("d.jsonl", text=texts, labels=[[], *sets])
     assert "multi-label" in command("train", data, "-o", "m.ftc").out
     answers = list(ftc.load("m.ftc").classify_many(texts))
-    assert [tuple(r.values()) for r in command("predict", "m.ftc", data).records] == answers
+    assert command("predict", "m.ftc", data).records[1:] == printed(answers[1:])
     records = command("predict", "m.ftc", data, "--only", 2).records
     assert [r["labels"] for r in records] == [a.label for a in answers if 2 in (a.label or ())]
     assert "Micro F1" in command("evaluate", "m.ftc", data).out
 
 
-def test_a_hierarchy_stops_at_parents_in_every_run(command, examples, data, texts, monkeypatch):
+def test_a_hierarchy_stops_at_parents_in_every_run(
+    command, examples, data, texts, expected, monkeypatch
+):
     paths = [f"{'ab'[int(label[-1]) // 2]}/{label}" for label in examples[1][:120]]
     ftc.TextClassifier(ftc.Hierarchy(ftc.LinearSVM())).fit(examples[0][:120], paths).save("m.ftc")
     monkeypatch.setattr(ftc.Hierarchy, "_rows_per_batch", 7)
@@ -141,8 +147,32 @@ def test_splitting_batches_changes_nothing(command, saved, data, tmp_path, monke
     assert read(tmp_path / name) == read(tmp_path / f"whole.{name}")
 
 
-def test_a_null_field_leaves_the_other_text_columns(command, jsonl, saved, examples):
+def test_a_null_field_leaves_the_other_text_columns(command, jsonl, saved, examples, printed):
     texts = examples[0][:4]
     data = jsonl("d.jsonl", subject=[None, None, *texts[2:]], body=[*texts[:2], None, None])
     records = command("predict", saved, data, "--text", "subject", "--text", "body").records
-    assert [tuple(r.values()) for r in records] == list(ftc.load(saved).classify_many(texts))
+    assert records == printed(ftc.load(saved).classify_many(texts))
+
+
+def test_a_printed_probability_agrees_with_the_threshold(command, saved, data, texts):
+    exact = ftc.load(saved).classify(texts[1]).probability
+    shown = command("predict", saved, data).records[1]["probability"]
+    assert len(str(shown)) <= 8
+    for least in shown, exact, shown + 1e-6:
+        record = command("predict", saved, data, "--min-probability", least).records[1]
+        assert (record["label"] is not None) == (record["probability"] >= least) == (exact >= least)
+
+
+def test_tickets_go_from_a_workbook_into_a_workbook(command, examples):
+    book = openpyxl.Workbook()
+    book.active.append(["Ticket ID", "Description", "Queue"])
+    for number, row in enumerate(zip(*examples, strict=True)):
+        book.active.append([number, *row])
+    book.save("in.xlsx")
+    command("train", "in.xlsx", "-o", "m.ftc", "--text", "description", "--label", "queue")
+    options = ["predict", "m.ftc", "in.xlsx", "--keep", "Ticket ID"]
+    assert command(*options, "-o", "out.xlsx") == (0, "", "")
+    header, *rows = openpyxl.load_workbook("out.xlsx").active.values
+    assert header == ("Ticket ID", "label", "probability", "reason")
+    records = enumerate(command(*options).records)
+    assert rows == [(number, r["label"], r["probability"], None) for number, r in records]

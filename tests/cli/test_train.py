@@ -124,18 +124,41 @@ def test_data_that_cannot_train_gets_one_error(command, jsonl, columns, words):
     assert words in err.splitlines()[-1]
 
 
-def test_several_text_columns_are_remembered(command, jsonl, examples):
+def test_several_text_columns_are_remembered(command, jsonl, examples, printed):
     texts, labels = examples
     fields = {"subject": [text[:9] for text in texts], "body": texts}
     data = jsonl("d.jsonl", label=labels, **fields)
     assert command("train", data, "-o", "m.ftc", "--text", "subject", "--text", "body").status == 0
-    expected = [
-        one._asdict() for one in ftc.TextClassifier().fit(fields, labels).classify_many(fields)
-    ]
+    expected = printed(ftc.TextClassifier().fit(fields, labels).classify_many(fields))
     assert command("predict", "m.ftc", data).records == expected
     assert (
         command("predict", "m.ftc", data, "--text", "body", "--text", "subject").records == expected
     )
+
+
+@pytest.mark.parametrize("columns", [["--text=body"], ["--text=subject", "--text=body"]])
+@pytest.mark.parametrize("trainer", [["train"], ["tune", "--grid=C=1", "--folds=2"]])
+def test_remembered_columns_come_before_a_plain_text(
+    command, jsonl, examples, printed, tmp_path, columns, trainer
+):
+    texts, labels = examples
+    data = jsonl("d.jsonl", subject=[""] * 160, body=texts, text=texts[::-1], label=labels)
+    assert command(*trainer, data, "-o", "m.ftc", *columns).status == 0
+    expected = printed(ftc.load("m.ftc").classify_many(texts))
+    files = {"a.txt": "", "a.csv": "Text\n", "a.arff": "@attribute words string\n@data\n"}
+    for name, header in files.items():
+        (tmp_path / name).write_text(header + "\n".join(texts))
+    for path in data, jsonl("a.jsonl", text=texts), *files:
+        assert command("predict", "m.ftc", path).records == expected
+    assert command("predict", "m.ftc", data, "--text", "text").records == expected[::-1]
+    assert "--text" in command("predict", "m.ftc", jsonl("b.jsonl", other=texts)).err
+
+
+def test_evaluate_asks_for_the_label_separator_of_training(command, jsonl, examples):
+    data = jsonl("d.jsonl", text=examples[0], label=[f"{x}; all" for x in examples[1]])
+    assert command("train", data, "-o", "m.ftc", "--label-separator", ";").status == 0
+    assert "--label-separator ';'" in command("evaluate", "m.ftc", data).err
+    assert command("evaluate", "m.ftc", data, "--label-separator", ";").status == 0
 
 
 def test_svmlight_files_train_and_use_bare_learners(command, tmp_path, data, saved):

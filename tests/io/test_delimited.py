@@ -145,8 +145,8 @@ def test_other_encodings_are_named_not_guessed(saved, encoding):
     assert ftc.read(path, encoding=encoding).texts == TEXTS
 
 
-def test_bytes_outside_the_named_encoding_are_a_bad_record(saved):
-    with pytest.raises(ftc.InputError, match=r"line 3: .* not cp1252"):
+def test_bytes_outside_the_named_encoding_are_refused(saved):
+    with pytest.raises(ftc.InputError, match=r"no' are not cp1252"):
         ftc.read(saved("a.csv", b"text\nok\nno\x81\n"), encoding="cp1252")
 
 

@@ -32,7 +32,9 @@ def csv_rows(path):
         return list(csv.reader(file, strict=True))
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.jsonl", "a.JSONL.zst", "a.parquet"])
+@pytest.mark.parametrize(
+    "name", ["a.csv", "a.tsv.gz", "a.jsonl", "a.JSONL.zst", "a.parquet", "a.xlsx"]
+)
 def test_what_is_written_reads_back(tmp_path, name):
     rng = random.Random(0)
     pieces = ["a", "é👍", " ", '"', "\\", ",", ";", "\t", "\n", "\r", "\0", "\x1b", "\u2028"]
@@ -196,4 +198,4 @@ def test_an_input_is_never_overwritten(saved, tmp_path, monkeypatch):
 
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ftc.InputError, match="does not name an output format"):
-        write(tmp_path / "a.xlsx", {"label": ["x"]})
+        write(tmp_path / "a.xls", {"label": ["x"]})

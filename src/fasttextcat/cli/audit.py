@@ -17,7 +17,7 @@ from fasttextcat.cli.options import (
 )
 from fasttextcat.cli.output import say, show_json
 from fasttextcat.cli.progress import working
-from fasttextcat.cli.whole_files import Records, fold_options, read_whole
+from fasttextcat.cli.whole_files import Examples, fold_options, read_whole
 from fasttextcat.evaluation.wording import counted
 from fasttextcat.io import open_writer
 from fasttextcat.labeling.suspects import Suspects
@@ -70,7 +70,7 @@ def audit(
         _print(findings, top or _SHOWN)
 
 
-def _findings(found: Suspects, records: Records, n_suspects: int) -> dict[str, Any]:
+def _findings(found: Suspects, records: Examples, n_suspects: int) -> dict[str, Any]:
     texts, ids = as_strings(records.texts), records.ids
     suspects = [
         dict(zip(_FIELDS, (ids[row], label, suggested, round(score, 4), texts[row]), strict=True))

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 import fasttextcat
-from fasttextcat._base.errors import needs_extra
+from fasttextcat._base.errors import InputError, needs_extra
 from fasttextcat._base.texts import stack_texts
 from fasttextcat.cli.files import LabelledData, check_output
-from fasttextcat.cli.models import load_model, reading_for
+from fasttextcat.cli.models import batches_for, load_model
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
@@ -59,8 +59,11 @@ def evaluate(
         check_output(page, [model_path, *data])
         with needs_extra("plot", "--report"):
             import_module("jinja2"), import_module("matplotlib")
-    test = LabelledData(data, reading_for(model, reading if as_json else reading | {"id": False}))
+    batches = batches_for(model, data, reading if as_json else reading | {"id": False})
+    test = LabelledData(batches, with_ids=as_json)
     inputs = _good_records(model, test)
+    if model.multilabel_ and "label_separator" not in reading:
+        _check_labels_are_split(test.labels, model.classes_.tolist())
     with working("Measuring"):
         report = fasttextcat.evaluate(
             model, inputs, test.labels, unlabelled=unlabelled, separator=hierarchy
@@ -84,3 +87,15 @@ def _good_records(model: Any, test: LabelledData) -> Any:
         parts = [model_input(model, part) for part in stream]
     join = stack_matrices if is_matrix(parts[0]) else stack_texts
     return join(parts)[test.finish(model.classes_)]
+
+
+def _check_labels_are_split(labels: list[Any], classes: list[Any]) -> None:
+    """A model does not remember --label-separator, and whole cells would all count as missed."""
+    known = set(map(str, classes))
+    for cell in dict.fromkeys(label for label in labels if isinstance(label, str)):
+        for separator in "" if cell in known else ",;| ":
+            if separator in cell and known.issuperset(map(str.strip, cell.split(separator))):
+                raise InputError(
+                    f"{cell!r:.60} holds several of the model's labels. "
+                    f"Pass --label-separator {separator!r}."
+                )

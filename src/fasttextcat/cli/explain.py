@@ -11,7 +11,7 @@ import click
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import as_strings, one_text
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.cli.models import known_labels, load_model, reading_for
+from fasttextcat.cli.models import batches_for, known_labels, load_model
 from fasttextcat.cli.options import (
     Reading,
     jobs_option,
@@ -23,7 +23,6 @@ from fasttextcat.cli.output import notify, show, show_json
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation, TermContribution
 from fasttextcat.evaluation.wording import counted, visible
-from fasttextcat.io import read_batches
 from fasttextcat.io.answering import model_input
 from fasttextcat.io.options import STANDARD_STREAM
 
@@ -84,7 +83,7 @@ def explain(
 
 
 def _records(model: Any, paths: Sequence[str], reading: Reading) -> Iterator[tuple[Any, Any]]:
-    batches = read_batches(paths, **reading_for(model, reading, paths))
+    batches = batches_for(model, paths, reading)
     for batch in batches:
         texts = model_input(model, batch.texts).to_list()
         for row, record in enumerate(zip(batch.ids, texts, strict=True)):

@@ -12,15 +12,13 @@ from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import Batched, field_names
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
-from fasttextcat.cli.output import notify
+from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
-from fasttextcat.io import Batch, clean_labels, read_batches
+from fasttextcat.io import Batch, Batches, clean_labels, read_batches
 from fasttextcat.io.corpus import is_matrix
 from fasttextcat.io.options import STANDARD_STREAM, format_and_codec
 from fasttextcat.io.reading import stack_matrices
 from fasttextcat.io.writing import protect_inputs
-
-_BAD_RECORDS_SHOWN = 5
 
 
 def check_output(path: str, inputs: Sequence[str]) -> None:
@@ -40,16 +38,13 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
 class LabelledData:
     """Files that are read once, as a stream. Labels, ids and bad records are noted on the way."""
 
-    def __init__(self, paths: Sequence[str], reading: Reading, unlabelled: Sequence[str] = ()):
+    def __init__(self, labelled: Batches, *unlabelled: Batches, with_ids: bool = False) -> None:
         self.labels: list[Any] = []
         self.ids: list[Any] = []
-        self._wants_ids = reading.get("id") is not False
+        self._wants_ids = with_ids
         self._errors: dict[int, str] = {}
-        self._n_labelled = 0  # the records of `paths`, which come first
-        self._inputs = [read_batches(paths, **reading)]
-        if unlabelled:
-            reading = reading | {"label": False}
-            self._inputs.append(read_batches(unlabelled, **reading))
+        self._n_labelled = 0  # the records of the first input
+        self._inputs = [labelled, *unlabelled]
 
     def texts(self) -> Generator[Any, None, None]:
         """Each batch's `texts`."""
@@ -78,8 +73,8 @@ class LabelledData:
             self.ids = [self.ids[row] for row in rows] if self._wants_ids else []
         n_labelled = int(np.searchsorted(rows, self._n_labelled))
         self.labels[:n_labelled], notices, _ = clean_labels(self.labels[:n_labelled], known)
-        skipped = [f"Skipped {why}" for why in list(self._errors.values())[:_BAD_RECORDS_SHOWN]]
-        notify([*skipped, *(note for one in self._inputs for note in one.notices), *notices])
+        notices = [note for one in self._inputs for note in one.notices] + notices
+        notify_of_reading(self._errors, notices)
         return rows
 
 
@@ -96,7 +91,8 @@ def training_data(
             f"{type(learner).__name__} does not learn from unlabelled texts. "
             "With --unlabelled, choose a learner that does, such as --learner em."
         )
-    data = LabelledData(paths, reading, unlabelled)
+    more = [read_batches(unlabelled, **reading | {"label": False})] if unlabelled else []
+    data = LabelledData(read_batches(paths, **reading), *more)
     parts = data.texts()
     try:
         first = next(parts)

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing
 import click
 
 from fasttextcat._base.errors import InputError, NotFittedError
-from fasttextcat._base.texts import as_strings, field_names
+from fasttextcat._base.texts import as_strings
 from fasttextcat.cli.files import check_output
 from fasttextcat.cli.keyboard import keyboard
-from fasttextcat.cli.models import make_model, model_options
+from fasttextcat.cli.models import make_model, model_options, save_model
 from fasttextcat.cli.options import Reading, jobs_option, reading_options
 from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.progress import working
@@ -104,9 +104,7 @@ def label(
         except NotFittedError:
             message = f"{model_path} needs labels of two classes. Run the command again to go on."
             raise InputError(message) from None
-        fitted.vectorizer_.fields_ = field_names(data.texts)  # the sitting saw them joined
-        fitted.save(model_path)
-        say(f"Saved {model_path}.")
+        say(save_model(fitted, model_path, reading))
 
 
 def _listed(values: tuple[str, ...]) -> list[str]:

@@ -1,6 +1,7 @@
 """Models from the command line: `--learner` and `--set` make one, and a file holds one."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -13,11 +14,12 @@ import click
 import fasttextcat
 from fasttextcat._base.classifying import Classifier
 from fasttextcat._base.errors import InputError
+from fasttextcat._base.texts import SeparateFields
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Command, Reading
-from fasttextcat.cli.output import tell
-from fasttextcat.io import clean_labels
-from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.cli.output import file_size, tell
+from fasttextcat.io import Batches, ReadOptions, clean_labels
+from fasttextcat.io.options import STANDARD_STREAM, as_names
 from fasttextcat.learners.base import Learner
 from fasttextcat.learners.rules import KeywordRules
 
@@ -167,17 +169,28 @@ def load_model(path: str) -> Any:
     return model
 
 
-def reading_for(model: Any, reading: Reading, paths: Sequence[str] = ()) -> Reading:
-    """The options with what the model knows: its text columns, or its width.
+def batches_for(model: Any, paths: Sequence[str], reading: Reading) -> Batches:
+    """Reads with what the model knows: its text columns, or its width.
 
     If `paths` lead to the keyboard, each line is a text, whatever it looks like.
     """
     if isinstance(model, Learner):
-        return {"n_features": model.n_features_in_} | reading
+        return Batches(paths, ReadOptions(**reading, n_features=model.n_features_in_))
     if STANDARD_STREAM in paths and sys.stdin.isatty() and "format" not in reading:
         tell("Type one text a line. Ctrl-D ends.")
-        return reading | {"format": "lines"}
-    return {"text": model.vectorizer_.fields_} | reading
+        reading = reading | {"format": "lines"}
+    fields = model.vectorizer_.fields_
+    if isinstance(fields, SeparateFields):
+        reading = {"text": fields} | reading
+    return Batches(paths, ReadOptions(**reading), fields or ())
+
+
+def save_model(model: Any, path: str, reading: Reading) -> str:
+    """Saves the model with the names of its text columns, and gives the line that says so."""
+    if "text" in reading and isinstance(model, TextClassifier) and not model.vectorizer_.fields_:
+        model.vectorizer_.fields_ = as_names(reading["text"])
+    model.save(path)
+    return f"Saved {path} ({file_size(os.path.getsize(path))})."
 
 
 def known_labels(model: Any, names: Sequence[str], option: str, others: Sequence[Any] = ()) -> Any:

@@ -18,7 +18,7 @@ _READING: dict[str, dict[str, Any]] = {
     "text": {
         "metavar": "COLUMN",
         "multiple": True,
-        "help": "The text column (default: text). Repeat it to use several.",
+        "help": "The text column (default: the model's, or text). Repeat it to use several.",
     },
     "label": {"metavar": "COLUMN", "help": "The label column (default: label or labels)."},
     "label_separator": {"metavar": "TEXT", "help": "What divides a cell into several labels."},

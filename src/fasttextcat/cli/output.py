@@ -5,7 +5,8 @@ Users' texts, labels and file names pass through `visible`, so they never act on
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from fasttextcat.evaluation.wording import visible
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _MAX_NOTICES = 20
+_BAD_RECORDS_SHOWN = 5
 _PIPED_WIDTH = 100
 
 
@@ -32,6 +34,10 @@ def notify(notices: Iterable[str]) -> None:
         lines[half:-half] = [f"{len(lines) - 2 * half:,} more notes are left out."]
     for line in lines:
         tell(f"Note: {line}")
+
+
+def notify_of_reading(errors: Mapping[int, str], notices: Iterable[str]) -> None:
+    notify([*(f"Skipped {why}" for why in islice(errors.values(), _BAD_RECORDS_SHOWN)), *notices])
 
 
 def show(renderable: "RenderableType") -> None:

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from fasttextcat._base.pipeline import pipeline
-from fasttextcat.cli.models import known_labels, load_model, reading_for
+from fasttextcat.cli.models import batches_for, known_labels, load_model
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
 from fasttextcat.cli.output import notify
 from fasttextcat.cli.progress import progress
-from fasttextcat.io import WRITE_FORMATS, Batch, open_writer, read_batches
+from fasttextcat.io import WRITE_FORMATS, Batch, open_writer
 from fasttextcat.io.answering import AnswerColumns, Answerer
 from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.io.writing import output_format
 
 _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than the texts
 
@@ -25,10 +26,13 @@ _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than t
     "--output",
     metavar="OUT",
     default=STANDARD_STREAM,
-    help="A .csv, .tsv, .jsonl or .parquet file (default: JSON Lines on standard output).",
+    help="A .csv, .tsv, .jsonl, .parquet or .xlsx file (default: JSON Lines on standard output).",
 )
 @click.option(
-    "--output-format", type=click.Choice(WRITE_FORMATS), help="The format, if OUT does not say."
+    "--output-format",
+    "format_name",
+    type=click.Choice(WRITE_FORMATS),
+    help="The format, if OUT does not say.",
 )
 @click.option(
     "--only",
@@ -49,7 +53,7 @@ def predict(
     model_path: str,
     data: tuple[str, ...],
     output: str,
-    output_format: str | None,
+    format_name: str | None,
     only: tuple[str, ...],
     top: int | None,
     min_probability: float | None,
@@ -61,15 +65,15 @@ def predict(
     """
     model, paths = load_model(model_path), data or (STANDARD_STREAM,)
     wanted = known_labels(model, only, "--only", _parents(model)) if only else ()
-    answerer = Answerer(model, top, min_probability, wanted)
+    format, _ = output_format(output, format_name)
+    answerer = Answerer(model, top, min_probability, wanted, rounds=format != "parquet")
     keep = [name for name in (reading["id"], *reading.get("keep", ())) if name]
     is_typed = STANDARD_STREAM in paths and sys.stdin.isatty()
-    reading = reading_for(model, reading, paths) | {"id": False, "keep": keep}
-    batches = read_batches(paths, **reading)
+    batches = batches_for(model, paths, reading | {"id": False, "keep": keep})
     is_watched = is_typed or (output == STANDARD_STREAM and sys.stdout.isatty())
     with (
         open_writer(
-            output, answerer.fields, keep=keep, inputs=[model_path, *paths], format=output_format
+            output, answerer.fields, keep=keep, inputs=[model_path, *paths], format=format
         ) as writer,
         progress("Predicting", not is_watched) as advance,
     ):

@@ -1,6 +1,5 @@
 """`fasttextcat train`."""
 
-import os
 from collections import Counter
 from itertools import chain
 from typing import Any
@@ -8,9 +7,9 @@ from typing import Any
 import click
 
 from fasttextcat.cli.files import check_output, training_data
-from fasttextcat.cli.models import bare_learner, make_model, model_options
+from fasttextcat.cli.models import bare_learner, make_model, model_options, save_model
 from fasttextcat.cli.options import Reading, data_argument, jobs_option, reading_options
-from fasttextcat.cli.output import file_size, say
+from fasttextcat.cli.output import say
 from fasttextcat.cli.progress import working
 from fasttextcat.evaluation.wording import counted
 from fasttextcat.io.corpus import is_matrix
@@ -49,9 +48,9 @@ def train(
     if is_matrix(inputs):
         model = bare_learner(model)
     with working("Training"):
-        model.fit(inputs, labels).save(output)
+        saved = save_model(model.fit(inputs, labels), output, reading)
     _summarise(model, labels, "row" if is_matrix(inputs) else "text")
-    say(f"Saved {output} ({file_size(os.path.getsize(output))}).")
+    say(saved)
 
 
 def _summarise(model: Any, labels: list[Any], noun: str) -> None:

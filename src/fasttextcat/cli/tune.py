@@ -1,6 +1,5 @@
 """`fasttextcat tune`."""
 
-import os
 import re
 from typing import Any
 
@@ -10,7 +9,7 @@ import fasttextcat
 from fasttextcat._base.errors import InputError
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.files import check_output
-from fasttextcat.cli.models import make_model, model_options, parse_value, setting_paths
+from fasttextcat.cli.models import make_model, model_options, parse_value, save_model, setting_paths
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
@@ -18,7 +17,7 @@ from fasttextcat.cli.options import (
     json_option,
     reading_options,
 )
-from fasttextcat.cli.output import file_size, show, show_json, tell
+from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.whole_files import fold_options, read_whole
 from fasttextcat.evaluation.cross_validation import SCORINGS
@@ -80,14 +79,13 @@ def tune(
             time_budget=time_budget,
             groups=records.groups,
         )
-        if output is not None:
-            tuned.save(output)
+        saved = None if output is None else save_model(tuned.model, output, reading)
     if as_json:
         show_json(tuned.to_dict())
     else:
         show(tuned)
-    if output is not None:
-        tell(f"Saved {output} ({file_size(os.path.getsize(output))}).")
+    if saved:
+        tell(saved)
 
 
 def _axis(model: TextClassifier, axis: str) -> tuple[str, list[Any]]:

@@ -8,16 +8,14 @@ import click
 
 from fasttextcat._base.errors import InputError
 from fasttextcat.cli.options import Command, Reading
-from fasttextcat.cli.output import notify
+from fasttextcat.cli.output import notify_of_reading
 from fasttextcat.cli.progress import working
 from fasttextcat.io import read
 from fasttextcat.io.corpus import is_matrix
 
-_BAD_RECORDS_SHOWN = 5
-
 
 @dataclass(frozen=True)
-class Records:
+class Examples:
     texts: Any
     labels: list[Any]
     ids: list[Any]
@@ -40,12 +38,11 @@ def fold_options(command: Command) -> Command:
 
 def read_whole(
     paths: Sequence[str], reading: Reading, group: str | None = None, keep_unlabelled: bool = False
-) -> Records:
+) -> Examples:
     """The good records, after printing the notices. If labels are read, only those with one."""
     with working("Reading"):
         corpus = read(list(paths), **reading, keep=[group] if group else [])
-    skipped = [f"Skipped {why}" for why in list(corpus.errors.values())[:_BAD_RECORDS_SHOWN]]
-    notify([*skipped, *corpus.notices])
+    notify_of_reading(corpus.errors, corpus.notices)
     if is_matrix(corpus.texts):
         raise InputError("This command needs texts, and svmlight files hold numbers.")
     rows = [row for row in range(len(corpus)) if row not in corpus.errors]
@@ -66,4 +63,4 @@ def read_whole(
     groups = (
         [x if x is None else str(x) or None for x in kept(corpus.kept[group])] if group else None
     )
-    return Records(kept(corpus.texts), kept(corpus.labels), kept(corpus.ids), groups)
+    return Examples(kept(corpus.texts), kept(corpus.labels), kept(corpus.ids), groups)

@@ -16,6 +16,8 @@ from fasttextcat.io.corpus import is_matrix
 from fasttextcat.io.writing import Coded, Ragged
 from fasttextcat.learners.base import Learner
 
+_STEPS = 1e6  # of a rounded probability
+
 
 class AnswerColumns(NamedTuple):
     columns: dict[str, Any]
@@ -31,8 +33,10 @@ class Answerer:
         top: int | None = None,
         min_probability: float | None = None,
         only: Sequence[Any] = (),
+        *,
+        rounds: bool = False,
     ) -> None:
-        self._model, self._only = model, set(only)
+        self._model, self._only, self._rounds = model, set(only), rounds
         self._top = top and min(top, len(model.classes_))
         own = getattr(model, "min_probability", 0.0)
         self._least = own if min_probability is None else min_probability
@@ -77,7 +81,7 @@ class Answerer:
             scores = np.c_[np.zeros(len(scores)), scores]
         chances = np.full(scores.shape, np.nan)
         if hasattr(model, "predict_proba"):
-            chances = model.predict_proba(matrix)
+            chances = model.predict_proba(matrix).astype(np.float64)
         order = np.argsort(-scores, axis=1, kind="stable")[:, : self._top]
         chances = np.take_along_axis(chances, order, 1)
         if self._top:
@@ -102,7 +106,9 @@ class Answerer:
         return Answers(self._model.classes_, codes[kept], chances[kept], reasons, starts)
 
     def _columns(self, answers: Answers) -> dict[str, Any]:
-        columns: list[Any] = [Coded(answers.labels, answers.codes), answers.probabilities]
+        chances = answers.probabilities
+        chances = _rounded_down(chances, self._least) if self._rounds else chances
+        columns: list[Any] = [Coded(answers.labels, answers.codes), chances]
         if answers.starts is not None:
             columns = [Ragged(c, answers.starts, answers.reasons == ANSWERED) for c in columns]
         columns.append(Coded(REASONS[1:], answers.reasons.astype(np.int32) - 1))
@@ -115,6 +121,16 @@ class Answerer:
             return hits
         hits_so_far = np.append(0, np.cumsum(hits))
         return (np.diff(hits_so_far[answers.starts]) > 0) & (answers.reasons == ANSWERED)
+
+
+def _rounded_down(chances: Array, least: float) -> Array:
+    """To six places, so that a figure, given back as the threshold, still lets its text pass.
+
+    None falls below the threshold that it has passed, however many places that has.
+    """
+    steps = np.round(chances * _STEPS)
+    steps -= steps / _STEPS > chances
+    return np.maximum(steps / _STEPS, np.where(chances >= least, least, 0))
 
 
 def model_input(model: Any, texts: Any) -> Any:
@@ -136,10 +152,10 @@ def model_input(model: Any, texts: Any) -> Any:
         return model.vectorizer_._separate_texts(texts)
     if isinstance(texts, dict) and fields and set(fields) == set(texts):
         texts = {name: texts[name] for name in fields}
-    return as_texts(joined_columns(texts))
+    return as_texts(_joined_columns(texts))
 
 
-def joined_columns(texts: Any) -> Any:
+def _joined_columns(texts: Any) -> Any:
     """Several text columns as the one that a vectorizer would make of them, row by row."""
     if not isinstance(texts, dict):
         return texts

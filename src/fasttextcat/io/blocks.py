@@ -8,7 +8,8 @@ import numpy as np
 
 from fasttextcat._base.errors import InputError
 from fasttextcat.io import arrow
-from fasttextcat.io.source import BadRecord, Records, Source
+from fasttextcat.io.faults import BadRecord, decoded
+from fasttextcat.io.source import Records, Source
 from fasttextcat.io.stream import Stream
 
 Row = TypeVar("Row")
@@ -74,7 +75,7 @@ class BlockParser:
         errors = {}
         for number, line in enumerate(lines, self.line):
             try:
-                row = parse(self.source.decode(line))
+                row = parse(decoded(line))
             except BadRecord as problem:
                 errors[len(rows)] = self.source.reject(f"line {number}", problem)
                 row = bad_row

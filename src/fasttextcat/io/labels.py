@@ -1,8 +1,10 @@
 """Labels as people type them, made into classes."""
 
+import ast
 import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
@@ -10,6 +12,7 @@ from unicodedata import normalize
 import numpy as np
 
 from fasttextcat._base.errors import InputError
+from fasttextcat.io.formulas import unguarded
 
 if TYPE_CHECKING:
     from fasttextcat.io.source import Source
@@ -117,6 +120,7 @@ def column_labels(column: Any, source: "Source") -> list[Any]:
     """An Arrow column's labels, not yet cleaned. Equal labels share one object."""
     from fasttextcat.io import arrow
 
+    column = _as_plain_labels(column, source)
     is_json = column.type == arrow.JSON
     if not is_json and column.type != arrow.STRING:
         return arrow.to_values(column)
@@ -128,19 +132,36 @@ def column_labels(column: Any, source: "Source") -> list[Any]:
     return list(labels[arrow.int32_view(indices)].tolist())
 
 
+def _as_plain_labels(column: Any, source: "Source") -> Any:
+    """Parquet also has bytes, dates and decimals, which become the text that CSV would hold."""
+    import pyarrow as pa
+
+    from fasttextcat.io import arrow
+
+    types = pa.types
+    has_lists = types.is_nested(column.type) and hasattr(column.type, "value_type")
+    kind = column.type.value_type if has_lists else column.type
+    plain = types.is_integer, types.is_floating, types.is_boolean, types.is_null, types.is_nested
+    if kind == arrow.JSON or any(test(kind) for test in plain):
+        return column
+    try:
+        return arrow.cast(column, arrow.STRINGS if has_lists else arrow.STRING)
+    except pa.ArrowException:
+        raise InputError(
+            f"{source.name} has {column.type} values as labels, not UTF-8 text. "
+            "Choose another column with --label."
+        ) from None
+
+
 def _split(cell: str, source: "Source") -> Any:
     """A cell's several labels as a list, or its one label."""
     separator, is_plural = source.options.label_separator, source.label_column == "labels"
+    if source.format in ("csv", "tsv"):
+        cell = unguarded(cell)
     listed = cell.strip()
     if listed.startswith(("[" if is_plural else "[]", '["', "['")) and listed.endswith("]"):
-        from ast import literal_eval
-
-        for parse in (json.loads, literal_eval):  # pandas writes lists as Python does
-            try:
-                if isinstance(labels := parse(listed), list):
-                    return labels
-            except (ValueError, SyntaxError, TypeError, RecursionError):
-                continue
+        if (labels := _parsed_list(listed)) is not None:
+            return labels
     if separator:
         return cell.split(separator)
     if is_plural and not isinstance(source.options.label, str) and set(cell) & set(",;|"):
@@ -149,3 +170,13 @@ def _split(cell: str, source: "Source") -> Any:
             "several. Pass --label-separator for several, or --label labels for one."
         )
     return cell
+
+
+def _parsed_list(text: str) -> list[Any] | None:
+    """A list of labels in JSON, or in Python's notation, which pandas writes."""
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(labels := parse(text), list):
+                # A model file could not hold a set, bytes or half of an emoji.
+                return json.loads(json.dumps(labels, ensure_ascii=False).encode())
+    return None

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from fasttextcat._base.errors import InputError
+from fasttextcat._base.settings import check_choice
 
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]
 
 STANDARD_STREAM = "-"
-WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
-READ_FORMATS = (*WRITE_FORMATS, "excel", "fasttext", "lines", "svmlight", "arff", "folder")
+WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "excel")
+READ_FORMATS = (*WRITE_FORMATS, "fasttext", "lines", "svmlight", "arff", "folder")
 
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 _EXTENSIONS = {
@@ -81,11 +82,6 @@ class ReadOptions:
     @property
     def has_header(self) -> bool:
         return self.header and not self.columns
-
-
-def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def as_names(names: str | Sequence[str] | None) -> list[str]:

@@ -1,7 +1,7 @@
 """`read` and `read_batches`."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -13,10 +13,13 @@ from fasttextcat.io.source import Source
 
 
 class Batches(Iterator[Batch]):
-    """An iterator over the batches of some inputs. No batch is empty."""
+    """An iterator over the batches of some inputs. No batch is empty.
 
-    def __init__(self, paths: Paths, options: ReadOptions) -> None:
-        self._sources = [Source(path, options) for path in as_paths(paths)]
+    `usual_text` are a model's text columns. An input that has none of them is read by `text`.
+    """
+
+    def __init__(self, paths: Paths, options: ReadOptions, usual_text: Sequence[str] = ()) -> None:
+        self._sources = [Source(path, options, usual_text) for path in as_paths(paths)]
         if not self._sources:
             raise InputError("There are no files to read. Pass a path, or a list of paths.")
         self._sizes = [_size(source.path) for source in self._sources]

@@ -6,12 +6,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from fasttextcat.io import arrow
+from fasttextcat.io import arrow, formulas
 from fasttextcat.io.arrow import Array
 
-_FORMULA = r"^(?:[\t\r]|\s*[-=+@＝＋－＠](?s:.))"
-_FORMULA_STARTS = arrow.byte_set(b"=+-@\t\r\n \xef")
-_NUMBER = r"^ *[-+](?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?%? *$"
+_FORMULA_STARTS = arrow.byte_set(formulas.FIRST_BYTES)
 # Spreadsheets split on the separator of their locale, whichever the file has.
 _NEEDS_QUOTES = '",;\t\r\n'
 # Controls that a terminal obeys, and marks that reorder what it shows.
@@ -28,6 +26,8 @@ def json_lines(columns: Mapping[str, Array]) -> Array:
 
 def delimited_lines(columns: Mapping[str, Array], separator: str) -> Array:
     parts = [part for column in columns.values() for part in (_cells(column), separator)]
+    if len(columns) == 1:  # readers skip an empty line
+        parts[0] = arrow.call("if_else", arrow.call("equal", parts[0], ""), '""', parts[0])
     return arrow.concatenate(*parts[:-1], "\n")
 
 
@@ -110,18 +110,19 @@ def _cells(column: Array) -> Array:
     elif pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         cells = json_values(column)
     else:
-        cells = _quoted(_defused(plain_text(column)))
+        cells = _quoted(_guarded(plain_text(column)))
     return arrow.call("coalesce", cells, "") if cells.null_count else cells
 
 
-def _defused(strings: Array) -> Array:
+def _guarded(strings: Array) -> Array:
     """Puts an apostrophe before text that a spreadsheet would run."""
     suspect = _FORMULA_STARTS[arrow.first_bytes(strings)]
     if not suspect.any():
         return strings
     mask = arrow.from_numpy(suspect)
     suspects = arrow.call("filter", strings, mask)
-    runs = arrow.call("and_not", *(arrow.matches(suspects, p) for p in (_FORMULA, _NUMBER)))
+    is_formula = arrow.matches(suspects, formulas.FORMULA)
+    runs = arrow.call("and_not", is_formula, arrow.matches(suspects, formulas.NUMBER))
     safe = arrow.call("if_else", runs, arrow.concatenate("'", suspects), suspects)
     return arrow.call("replace_with_mask", strings, mask, safe)
 

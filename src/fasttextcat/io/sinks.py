@@ -65,8 +65,8 @@ class ParquetSink:
     When a type has to widen, the rows so far are written again.
     """
 
-    def __init__(self, file: BinaryIO, names: Sequence[str], codec: str | None) -> None:
-        self._file, self._codec = file, codec or "snappy"
+    def __init__(self, file: BinaryIO, names: Sequence[str]) -> None:
+        self._file = file
         self._schema = pa.schema(dict.fromkeys(names, pa.null()))
         self._waiting: list[Any] = []
         self._waiting_bytes = 0
@@ -104,7 +104,7 @@ class ParquetSink:
         from pyarrow import parquet
 
         self._schema = schema
-        self._writer = parquet.ParquetWriter(self._file, schema, compression=self._codec)
+        self._writer = parquet.ParquetWriter(self._file, schema)
 
     def _append(self, batches: list[Any]) -> None:
         kinds = self._schema.types

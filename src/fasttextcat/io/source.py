@@ -2,18 +2,15 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fasttextcat._base.errors import InputError
+from fasttextcat.io.faults import BadRecord, excerpt, printable
 from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names
 
 HEADER_SEARCH_ROWS = 100
-
-
-class BadRecord(Exception):
-    """What is wrong with one record, in words that follow its place."""
 
 
 class Wanted(NamedTuple):
@@ -32,8 +29,12 @@ class Records:
     matrix: Any = None  # in place of texts
 
 
-def wanted_columns(options: ReadOptions) -> list[Wanted]:
-    wanted = [Wanted("text", (name,)) for name in as_names(options.text) or ["text"]]
+_PLAIN_TEXT = Wanted("text", ("text",))
+
+
+def _wanted_columns(options: ReadOptions, usual_text: Sequence[str]) -> list[Wanted]:
+    names = as_names(options.text or usual_text)
+    wanted = [Wanted("text", (name,)) for name in names] or [_PLAIN_TEXT]
     for role, choice, usual in (
         ("label", options.label, ("label", "labels")),
         ("id", options.id, ("id",)),
@@ -50,21 +51,26 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
 
 
-def printable(name: str) -> str:
-    return name if name.isprintable() else repr(name)
-
-
-def excerpt(text: str | bytes, limit: int = 40) -> str:
-    start = text[:limit] if isinstance(text, str) else text[:limit].decode(errors="replace")
-    return repr(start + "..." * (len(text) > limit))
+def _fits(columns: Iterable[Wanted], names: Sequence[str]) -> dict[Wanted, list[int]]:
+    folded = [fold(name) for name in names]
+    found = {}
+    for wanted in columns:
+        loose = set(map(fold, wanted.names))
+        exact = [i for i, name in enumerate(names) if name in wanted.names]
+        if fits := exact or [i for i, name in enumerate(folded) if name in loose]:
+            found[wanted] = fits
+    return found
 
 
 class Source:
-    def __init__(self, path: str, options: ReadOptions) -> None:
+    """Unless the options name the text columns, those are `usual_text` or, failing all, `text`."""
+
+    def __init__(self, path: str, options: ReadOptions, usual_text: Sequence[str] = ()) -> None:
         self.path = path
         self.name = "standard input" if path == STANDARD_STREAM else printable(path)
         self.options = options
-        self.wanted = wanted_columns(options)
+        self.wanted = _wanted_columns(options, usual_text)
+        self._may_fall_back = bool(usual_text) and not options.text
         self.format = options.format
         self.label_column = ""  # as the input names it
         self.bytes_done = 0  # kept by the formats that have no stream
@@ -104,35 +110,30 @@ class Source:
         self.count("bad records, marked")
         return reason
 
-    def decode(self, data: bytes) -> str:
-        try:
-            return data.decode()
-        except UnicodeDecodeError as error:
-            before = data[max(0, error.start - 20) : error.start].decode(errors="ignore")
-            raise BadRecord(
-                f"the bytes {f'after {before!r}' if before else 'at the start'} are not "
-                f"{self.options.encoding} text. Name the file's encoding with --encoding, such as "
-                "cp1252 or utf-16."
-            ) from None
-
     def find(self, names: Sequence[str]) -> dict[Wanted, list[int]]:
         """For each wanted column, the positions of the names that fit it best."""
-        folded = [fold(name) for name in names]
-        found = {}
-        for wanted in self.wanted:
-            loose = set(map(fold, wanted.names))
-            exact = [i for i, name in enumerate(names) if name in wanted.names]
-            if fits := exact or [i for i, name in enumerate(folded) if name in loose]:
-                found[wanted] = fits
+        found = _fits(self.wanted, names)
+        if self._may_fall_back and not any(wanted.role == "text" for wanted in found):
+            found |= _fits([_PLAIN_TEXT], names)
         return found
 
     def missing(self, found: Iterable[Wanted]) -> list[Wanted]:
         present = set(found)
-        return [wanted for wanted in self.wanted if wanted.required and wanted not in present]
+        return [w for w in self._wanted_with(present) if w.required and w not in present]
+
+    def has_columns(self, names: Sequence[str]) -> bool:
+        return not self.missing(self.find(names))
+
+    def _wanted_with(self, found: Collection[Wanted]) -> list[Wanted]:
+        if _PLAIN_TEXT in found and _PLAIN_TEXT not in self.wanted:
+            return [_PLAIN_TEXT, *(wanted for wanted in self.wanted if wanted.role != "text")]
+        return self.wanted
 
     def locate(self, names: Sequence[str], *, partly: bool = False) -> dict[Wanted, int]:
         """The position of each wanted column; unless `partly`, the required ones must be there."""
         found = self.find(names)
+        if any(wanted.role == "text" for wanted in found):
+            self.wanted, self._may_fall_back = self._wanted_with(found), False
         if not partly and self.missing(found):
             raise self.no_column(self.missing(found)[0], names)
         for wanted, fits in found.items():

@@ -12,21 +12,18 @@ from typing import Any
 import pyarrow as pa
 
 from fasttextcat._base.errors import InputError
+from fasttextcat.io.faults import undecodable
 from fasttextcat.io.options import STANDARD_STREAM
 
 _MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _PIPE_PAUSE = 0.002  # seconds of silence that end a batch
 _PIPE_PATIENCE = 0.05  # and the longest that a steady trickle may hold one back
 
-# Undecodable input becomes a byte that is not UTF-8, so the parser reports it with its record.
-_AS_BAD_BYTE = "fasttextcat.bad_byte"
-codecs.register_error(_AS_BAD_BYTE, lambda error: ("\udcff", error.end))
-
 
 class Stream:
     def __init__(self, path: str, name: str, encoding: str | None) -> None:
-        """With no encoding, the bytes are left as they are."""
-        self._name = name
+        """With no encoding, the bytes are left as they are. The parsers check UTF-8."""
+        self._name, self._encoding = name, encoding
         self._ahead = b""
         self._closer = ExitStack()
         self._file: Any
@@ -35,19 +32,16 @@ class Stream:
         else:
             self._file = self._closer.enter_context(open(path, "rb"))  # noqa: SIM115
         self._is_pipe = _is_pipe(self._file)
-        self._decoder = None
-        if encoding and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-            self._decoder = codecs.getincrementaldecoder(encoding)(_AS_BAD_BYTE)
+        is_recoded = encoding and codecs.lookup(encoding).name != "utf-8"
+        self._decoder = codecs.getincrementaldecoder(encoding or "")() if is_recoded else None
         self._start = self._file.read1(1 << 16)
         self._exhausted = not self._start
         self.position = 0  # in the file, before decompression
         self.closed = False
         codec = next((c for magic, c in _MAGIC.items() if self._start.startswith(magic)), None)
         self._unpacked = codec and pa.CompressedInputStream(pa.PythonFile(self, "r"), codec)
-        while encoding and codecs.BOM_UTF8.startswith(self._ahead) and not self._exhausted:
-            self._ahead = self._ahead.removeprefix(codecs.BOM_UTF8) + self._next(1 << 16)
         if encoding:
-            self._ahead = self._ahead.removeprefix(codecs.BOM_UTF8)
+            self.put_back(self.take(1 << 16).removeprefix(codecs.BOM_UTF8))
 
     def close(self) -> None:
         self.closed = True
@@ -96,7 +90,9 @@ class Stream:
             data: bytes = self._unpacked.read(size) if self._unpacked else self.read(size)
             self._exhausted = not data
             if self._decoder:
-                return self._decoder.decode(data, not data).encode("utf-8", "surrogateescape")
+                return self._decoder.decode(data, not data).encode()
+        except UnicodeDecodeError as error:
+            raise InputError(f"{self._name}: {undecodable(error, self._encoding)}") from None
         except UnicodeError as error:
             raise InputError(f"{self._name} does not fit --encoding: {error}.") from None
         except OSError as error:

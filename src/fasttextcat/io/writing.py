@@ -6,13 +6,15 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.atomic import atomic_write
 from fasttextcat._base.errors import InputError
+from fasttextcat._base.settings import check_choice
+from fasttextcat.io.faults import printable
 from fasttextcat.io.options import (
     STANDARD_STREAM,
     WRITE_FORMATS,
@@ -20,13 +22,21 @@ from fasttextcat.io.options import (
     Paths,
     as_names,
     as_paths,
-    check_choice,
     format_and_codec,
 )
-from fasttextcat.io.source import fold, printable
+from fasttextcat.io.source import fold
 
-if TYPE_CHECKING:
-    from fasttextcat.io.sinks import ParquetSink, TextSink
+_BINARY_FORMATS = ("parquet", "excel")
+
+
+class Sink(Protocol):
+    def write(self, columns: Mapping[str, Any]) -> None: ...
+
+    def close(self) -> None:
+        """Finishes the file."""
+
+    def abandon(self) -> None:
+        """Lets go of what is held, whether or not the file is finished."""
 
 
 class Coded(NamedTuple):
@@ -47,9 +57,7 @@ class Ragged(NamedTuple):
 class Writer:
     """Made by `open_writer`. `names` are the output's columns."""
 
-    def __init__(
-        self, sink: "TextSink | ParquetSink", keep: list[str], fields: list[str], names: list[str]
-    ) -> None:
+    def __init__(self, sink: Sink, keep: list[str], fields: list[str], names: list[str]) -> None:
         self._sink, self._keep, self._fields, self.names = sink, keep, fields, names
 
     def write(
@@ -95,22 +103,16 @@ def open_writer(
     The format is the extension's, and JSON Lines on standard output (None or "-"). A kept column
     that has a field's name is written as `input_` and that name. None of `inputs` is overwritten.
     """
-    from fasttextcat.io.sinks import ParquetSink, TextSink
-
     target = STANDARD_STREAM if path is None else os.fspath(path)
-    format, codec = _output_format(target, format)
+    format, codec = output_format(target, format)
     protect_inputs(target, as_paths(inputs))
     keep, fields = as_names(keep), as_names(fields)
     names = _output_names(keep, fields)
     is_standard = target == STANDARD_STREAM
     with nullcontext(sys.stdout.buffer) if is_standard else atomic_write(target) as file:
-        if (format == "parquet" or codec) and file.isatty():
-            raise InputError("Parquet and compressed output are not text. Name a file with -o.")
-        sink: TextSink | ParquetSink
-        if format == "parquet":
-            sink = ParquetSink(file, names, codec)
-        else:
-            sink = TextSink(file, names, format, codec)
+        if (format in _BINARY_FORMATS or codec) and file.isatty():
+            raise InputError("This output is not text, so it needs a file. Name one with -o.")
+        sink = _sink(file, names, format, codec)
         try:
             yield Writer(sink, keep, fields, names)
             sink.close()
@@ -118,18 +120,30 @@ def open_writer(
             sink.abandon()
 
 
-def _output_format(target: str, chosen: str | None) -> tuple[str, str | None]:
+def _sink(file: BinaryIO, names: list[str], format: str, codec: str | None) -> Sink:
+    from fasttextcat.io.sinks import ParquetSink, TextSink
+
+    if format == "excel":
+        from fasttextcat.io.workbook_sink import WorkbookSink
+
+        return WorkbookSink(file, names)
+    return ParquetSink(file, names) if format == "parquet" else TextSink(file, names, format, codec)
+
+
+def output_format(target: str, chosen: str | None) -> tuple[str, str | None]:
+    """The format and the compression of an output."""
     named, codec = format_and_codec(target)
     if chosen:
         check_choice("The output format", chosen, WRITE_FORMATS)
     is_stream = target == STANDARD_STREAM or (os.path.exists(target) and not os.path.isfile(target))
     format = chosen or named or ("jsonl" if is_stream else None)
-    if format is None or format not in WRITE_FORMATS or (format == "parquet" and codec):
+    is_other_workbook = named == "excel" and not target.lower().endswith(".xlsx")
+    if format not in WRITE_FORMATS or is_other_workbook or (format in _BINARY_FORMATS and codec):
         raise InputError(
-            f"{printable(target)} does not name an output format. End it with .parquet, or with "
-            ".csv, .tsv or .jsonl and, to compress those, .gz or .zst."
+            f"{printable(target)} does not name an output format. End it with .xlsx or .parquet, "
+            "or with .csv, .tsv or .jsonl and, to compress those, .gz or .zst."
         )
-    return format, codec
+    return str(format), codec
 
 
 def protect_inputs(target: str, inputs: list[str]) -> None:

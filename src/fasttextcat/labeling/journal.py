@@ -45,7 +45,9 @@ class Journal:
         self._file.seek(max(size - 1, 0))
         data = b"" if self._file.read(1) in b"\n" else b"\n"
         if self._separator and not size:
-            data += self._line({name: name for name in record})
+            # In TSV, a quoted name tells readers that quotes are not plain text.
+            names = [f'"{name}"' if self.format == "tsv" else name for name in record]
+            data += (self._separator.join(names) + "\n").encode()
         data += self._line(record)
         try:
             while data:
@@ -91,8 +93,18 @@ class Journal:
 
     def _read(self) -> tuple[list[str], list[Any], bool | None]:
         content = Path(self.path).read_bytes()
-        if self._separator is None:
-            content = self._without_torn_record(content)
+        torn = b"" if self._separator else _torn_record(content)
+        if not torn:
+            return self._records(content)
+        self._file.truncate(len(content) - len(torn))
+        self.notices.append(f"The last record of {self.path} was cut short, and is dropped.")
+        try:
+            return self._records(content.removesuffix(torn))
+        except BaseException:
+            self._file.write(torn)  # a file that is refused stays as it was
+            raise
+
+    def _records(self, content: bytes) -> tuple[list[str], list[Any], bool | None]:
         if not content.strip():
             return [], [], None
         multilabel = None
@@ -105,27 +117,22 @@ class Journal:
                     f"{self.path} exists, and its columns are not id{self._separator}text"
                     f"{self._separator}label. Choose another file for the labels."
                 )
-        known = read(self.path, label=True, format=self.format)
+        known = read(self.path, label=True, format=self.format, quote='"')
         self.notices += known.notices
         if multilabel is None and known.labels:
             multilabel = isinstance(known.labels[0], list)
-        if not self._separator:
-            return list(known.texts), known.labels, multilabel
-        labels = [list(map(_bare, x)) if isinstance(x, list) else _bare(x) for x in known.labels]
-        return list(map(_bare, known.texts)), labels, multilabel
+        return list(known.texts), known.labels, multilabel
 
-    def _without_torn_record(self, content: bytes) -> bytes:
-        """A power cut can leave the start of a record whose writing never ended."""
-        whole, newline, last = content.rpartition(b"\n")
-        if not last or not _OPENING.startswith(last[: len(_OPENING)]):
-            return content
-        try:
-            json.loads(last)
-        except ValueError:
-            self._file.truncate(len(whole + newline))
-            self.notices.append(f"The last record of {self.path} was cut short, and is dropped.")
-            return whole + newline
-        return content
+
+def _torn_record(content: bytes) -> bytes:
+    """A power cut can leave the start of a record whose writing never ended."""
+    last = b"".join(content.splitlines(keepends=True)[-1:])
+    if last.endswith((b"\n", b"\r")) or not _OPENING.startswith(last[: len(_OPENING)]):
+        return b""
+    with suppress(ValueError):
+        json.loads(last)
+        return b""
+    return last
 
 
 def _label_field(multilabel: bool) -> str:
@@ -136,9 +143,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
-
-
-def _bare(cell: Any) -> Any:
-    """A cell without the apostrophe that kept a spreadsheet from running it."""
-    is_defused = isinstance(cell, str) and cell.startswith("'")
-    return cell[1:] if is_defused and cell[1:].lstrip().startswith(tuple("=+-@＝＋－＠")) else cell

@@ -6,6 +6,7 @@ from typing import Any
 
 from fasttextcat._base.errors import InputError
 from fasttextcat.io import clean_labels
+from fasttextcat.io.formulas import unguarded
 from fasttextcat.labeling.active import ActiveLearner
 from fasttextcat.labeling.journal import Journal
 
@@ -29,13 +30,17 @@ class Sitting:
             raise InputError(f"{answers.path} has one label a text. Choose another file.")
         self.multilabel = multilabel or bool(answers.multilabel)
         self._answers, self._skips = answers, skips
-        known = {t: x for t, x in zip(answers.texts, answers.labels, strict=True) if x is not None}
         self._ids: dict[str, Any] = {}
         for text, identity in zip(texts, ids, strict=True):
             if text.strip():
                 self._ids.setdefault(text, identity)
         if not self._ids:
             raise InputError("The pool holds no text. Choose the text column with --text.")
+        known = {
+            text if text in self._ids else unguarded(text): label
+            for text, label in zip(answers.texts, answers.labels, strict=True)
+            if label is not None
+        }
         self.texts = list(self._ids | known)  # labels from another pool teach too
         rows = {text: row for row, text in enumerate(self.texts)}
         self.sizes = Counter(x for label in known.values() for x in self._members(label))

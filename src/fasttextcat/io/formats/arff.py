@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from fasttextcat._base.errors import InputError
 from fasttextcat.io import arrow
 from fasttextcat.io.blocks import BlockParser, end_of_lines
-from fasttextcat.io.source import BadRecord, Records, Source, Wanted, excerpt
+from fasttextcat.io.faults import BadRecord, excerpt
+from fasttextcat.io.source import Records, Source, Wanted
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _VALUE = rf"""({_QUOTED}|(?!['"])[^,\t%{{}}]*+)"""
@@ -98,11 +99,14 @@ class _Parser(BlockParser):
             [i for i, kind in enumerate(self.kinds) if kind == wanted]
             for wanted in ("string", "nominal")
         )
+        has_text = any(wanted.role == "text" for wanted in found)
+        if not has_text and not source.options.text and len(strings) == 1:
+            plain = source.locate(["text"], partly=True)
+            found |= {wanted: strings[0] for wanted in plain if wanted.role == "text"}
+        is_last = nominals[-1:] == [len(self.names) - 1]
         for wanted in source.wanted:
-            if wanted.role == "text" and not source.options.text and len(strings) == 1:
-                found.setdefault(wanted, strings[0])
-            is_last = nominals[-1:] == [len(self.names) - 1]
-            if len(wanted.names) > 1 and (is_last or len(nominals) == 1):
+            is_usual_label = wanted.role == "label" and not isinstance(source.options.label, str)
+            if is_usual_label and (is_last or len(nominals) == 1):
                 found.setdefault(wanted, nominals[-1])
         if missing := source.missing(found):
             raise source.no_column(missing[0], self.names)

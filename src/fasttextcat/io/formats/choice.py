@@ -40,12 +40,12 @@ def _guess(source: Source) -> str:
         return "lines" if head else "jsonl"  # no records, whatever the columns
     fitting = [name for name, sign in _SIGNS.items() if re.match(sign, head)]
     cells = [cell.strip(' "') for cell in re.split(r"[,;\t|]", lines[0])]
-    has_header = not source.missing(source.find(cells)) and "__label__" not in lines[0]
+    has_header = source.has_columns(cells) and "__label__" not in lines[0]
     if fitting and not (has_header and fitting[0] == "fasttext"):
         return fitting[0]
     is_table = (
         has_header
-        or source.missing(source.find(["text"]))
+        or not source.has_columns(["text"])
         or _HEADER.fullmatch(lines[0])
         or any(
             _HEADER.fullmatch(line) and source.find(re.split(r'[,;\t|"]', line)) for line in lines

@@ -9,9 +9,10 @@ from pyarrow import csv
 
 from fasttextcat.io import arrow
 from fasttextcat.io.blocks import BlockParser, count_lines, end_of_lines
+from fasttextcat.io.faults import BadRecord, decoded, excerpt
 from fasttextcat.io.formats.dialect import BadQuote, Dialect, Unfinished
 from fasttextcat.io.formats.header import read_header
-from fasttextcat.io.source import BadRecord, Records, Source, Wanted, excerpt
+from fasttextcat.io.source import Records, Source, Wanted
 
 _OVERFLOW = "rows with values beyond the last named column, which were not read"
 
@@ -33,7 +34,7 @@ def _has_name(column: arrow.Array, name: str) -> bool:
 
 class _Parser(BlockParser):
     def __init__(self, source: Source) -> None:
-        names, self.dialect, line = read_header(source)
+        names, self.dialect, line, is_quoted = read_header(source)
         super().__init__(source, line)
         self.positions = source.locate(names)
         self.names, self.width = names, len(names)
@@ -41,7 +42,7 @@ class _Parser(BlockParser):
         self.first_width = 0
         separator = self.dialect.separator
         # Many programs write TSV with no quoting, so there a quote may be plain text.
-        may_be_unquoted = separator == b"\t" and source.options.quote is None
+        may_be_unquoted = separator == b"\t" and source.options.quote is None and not is_quoted
         self.unquoted = Dialect("\t", "") if may_be_unquoted else None
         filler = re.escape(separator + b" \t" + self.dialect.quote * (self.width > 1))
         self.empty_row = re.compile(b"[%b]++(?![^\r\n])" % filler)
@@ -183,6 +184,6 @@ class _Parser(BlockParser):
                     "--quote '\"' for the first, or --quote none if quotes are plain text."
                 )
         for position in self.positions.values():
-            self.source.decode(fields[position])
+            decoded(fields[position])
         self.source.count(_OVERFLOW, any(fields[self.named_width : self.width]))
         return fields

@@ -100,6 +100,6 @@ def _table(source: Source, rows: list[list[str]]) -> _Table | None:
     if not source.options.has_header:
         return _Table(source.given_names(len(rows[0])), rows) if rows else None
     for number, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        if not source.missing(source.find(row)):
+        if source.has_columns(row):
             return _Table(row, rows[number + 1 :], number)
     return None

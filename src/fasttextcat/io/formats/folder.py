@@ -6,8 +6,9 @@ from contextlib import closing
 
 from fasttextcat._base.errors import InputError
 from fasttextcat.io import arrow
+from fasttextcat.io.faults import BadRecord, decoded, printable
 from fasttextcat.io.options import format_and_codec
-from fasttextcat.io.source import BadRecord, Records, Source, printable
+from fasttextcat.io.source import Records, Source
 from fasttextcat.io.stream import Stream
 
 _SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db"}
@@ -58,7 +59,7 @@ def read(source: Source) -> Iterator[Records]:
         with closing(Stream(path, printable(path), source.options.encoding)) as stream:
             data = stream.take_all()
         try:
-            text = source.decode(data)
+            text = decoded(data)
         except BadRecord as problem:
             errors[len(rows)], text = source.reject(printable(name), problem), ""
         rows.append((text, name.rpartition("/")[0] or None, name))

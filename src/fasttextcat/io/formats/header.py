@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from fasttextcat._base.errors import InputError
 from fasttextcat.io.blocks import count_lines, first_lines
+from fasttextcat.io.faults import BadRecord, decoded
 from fasttextcat.io.formats.dialect import LINE, NO_SEPARATOR, BadQuote, Dialect, character
-from fasttextcat.io.source import HEADER_SEARCH_ROWS, BadRecord, Source
+from fasttextcat.io.source import HEADER_SEARCH_ROWS, Source
 
 _EXCEL_HINT = re.compile(rb'\s*"?sep=(.)"?[\r\n]', re.IGNORECASE)
 
@@ -18,6 +19,7 @@ class Header(NamedTuple):
     names: list[str]
     dialect: Dialect
     first_line: int  # of the records
+    is_quoted: bool  # which shows that the file's writer quotes
 
 
 class _Row(NamedTuple):
@@ -51,7 +53,8 @@ def read_header(source: Source) -> Header:
     line = head[row.start : row.end].rstrip()
     padded = separator != " " and 0 < len(names) - 1 <= line.count(separator.encode() + b" ")
     dialect = Dialect(separator, quote, padded=padded and has_header)
-    return Header(names, dialect, 1 + count_lines(head, skipped))
+    is_quoted = has_header and bool(quote) and line.startswith(dialect.quote)
+    return Header(names, dialect, 1 + count_lines(head, skipped), is_quoted)
 
 
 def _has_words(line: bytes) -> bool:
@@ -62,7 +65,7 @@ def _first_fit(source: Source, head: bytes) -> _Row | None:
     readings = _readings(source, head)
     if source.options.has_header:
         rows = chain.from_iterable(readings)
-        return next((row for row in rows if not source.missing(source.find(row.cells))), None)
+        return next((row for row in rows if source.has_columns(row.cells)), None)
     # With no names to go by, the separator is the one that gives the most rows the same width.
     sample = [rows for rows in readings if rows]
     widths = Counter((row.dialect, len(row.cells)) for rows in sample for row in rows)
@@ -102,14 +105,14 @@ def _readings(source: Source, head: bytes) -> Iterator[list[_Row]]:
 
 
 def _no_header(source: Source, head: bytes) -> InputError:
-    for number, line in enumerate(head.splitlines()[:1], 1):
+    for line in head.splitlines()[:1]:
         try:
-            source.decode(line)
+            decoded(line)
         except BadRecord as problem:
-            return InputError(f"{source.name}, line {number}: {problem}")
+            return InputError(f"{source.name}, line 1: {problem}")
     rows = [row.cells for readings in _readings(source, head) for row in readings]
     if head.strip() and not rows:
         return InputError(f"{source.name} has no row that can be read. Check --quote.")
-    if b"\0" in head[:2]:
-        return source.no_header(rows, " If the file is UTF-16, say so with --encoding.")
-    return source.no_header(rows, " --separator, --quote and --format settle how rows are split.")
+    return source.no_header(
+        rows, " If these look wrong, check --separator, --quote and --encoding."
+    )

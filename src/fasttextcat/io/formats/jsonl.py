@@ -11,7 +11,8 @@ from pyarrow import json as arrow_json
 
 from fasttextcat.io import arrow
 from fasttextcat.io.blocks import BlockParser, count_lines, end_of_lines, split_lines
-from fasttextcat.io.source import BadRecord, Records, Source, Wanted, excerpt, fold
+from fasttextcat.io.faults import BadRecord, decoded, excerpt
+from fasttextcat.io.source import Records, Source, Wanted, fold
 
 # Arrow would change the rest: it reorders an object's keys, and adds those of other records.
 _FRACTION = pa.float64()
@@ -109,7 +110,7 @@ class _Parser(BlockParser):
         """Expects of a block what its first record holds."""
         line = _FIRST_LINE.match(data)
         assert line
-        record = self._record(self.source.decode(line[1]))
+        record = self._record(decoded(line[1]))
         for key in self._layout(record).values():
             value = record[key]
             if isinstance(value, str):

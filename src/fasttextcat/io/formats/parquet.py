@@ -22,7 +22,9 @@ def read(source: Source) -> Iterator[Records]:
     with file:
         try:
             yield from _records(source, file)
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            if isinstance(error, MemoryError):
+                raise
             raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None
 
 

@@ -12,7 +12,8 @@ from scipy import sparse
 
 from fasttextcat.io import arrow
 from fasttextcat.io.blocks import BlockParser, end_of_lines
-from fasttextcat.io.source import BadRecord, Records, Source, excerpt
+from fasttextcat.io.faults import BadRecord, excerpt
+from fasttextcat.io.source import Records, Source
 
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 _LABELS = re.compile(r"([^\s:]*+)(?:\s++|$)(?:qid:\d++\s*+)?+", re.ASCII)
