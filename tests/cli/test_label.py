@@ -101,6 +101,13 @@ def test_a_torn_record_is_dropped_and_other_fields_stay(tmp_path):
         assert path.read_text() == first + '\n{"id": 3, "text": "b", "label": "y"}\n'
 
 
+def test_a_file_that_is_refused_keeps_its_torn_record(tmp_path):
+    (path := tmp_path / "labels.jsonl").write_text(content := 'broken\n{"id": 2')
+    with pytest.raises(ftc.InputError, match="line 1"):
+        Journal(str(path))
+    assert path.read_text() == content
+
+
 def test_a_failed_write_leaves_the_file_whole(tmp_path, monkeypatch):
     def fail(_):
         raise OSError("No space left on device")

@@ -176,3 +176,14 @@ def test_tickets_go_from_a_workbook_into_a_workbook(command, examples):
     assert header == ("Ticket ID", "label", "probability", "reason")
     records = enumerate(command(*options).records)
     assert rows == [(number, r["label"], r["probability"], None) for number, r in records]
+    assert command(*options, "--keep-all", "-o", "out.xlsx").status == 0
+    joined = zip(book.active.values, [header, *rows], strict=True)
+    expected = [(*given, *answer[1:]) for given, answer in joined]
+    assert list(openpyxl.load_workbook("out.xlsx").active.values) == expected
+
+
+def test_keeping_all_columns_never_drops_one(command, saved, data, tmp_path):
+    (tmp_path / "a.csv").write_text("text\nba\n")
+    (tmp_path / "b.csv").write_text("text,note\nba,1\n")
+    assert "'note'" in command("predict", saved, "a.csv", "b.csv", "--keep-all").err
+    assert "not for jsonl" in command("predict", saved, data, "--keep-all").err

@@ -174,3 +174,55 @@ def test_a_workbook_reads_as_its_csv_would(tmp_path):
 def test_published_files(name, options, records, classes):
     labels = ftc.read(PUBLISHED / name, **options).labels
     assert (len(labels), len(set(np.hstack(labels)))) == (records, classes)
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [
+        (pa.array([b"x"]), "x"),
+        (pa.array([[b"x"]], pa.large_list(pa.binary())), ["x"]),
+        (pa.array([datetime.date(2020, 1, 2)]), "2020-01-02"),
+    ],
+)
+def test_parquet_labels_of_other_types_become_text(tmp_path, column, label):
+    parquet.write_table(pa.table({"text": ["t"], "label": column}), tmp_path / "a.parquet")
+    assert ftc.read(tmp_path / "a.parquet").labels == [label]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([b"\xff"]),
+        pa.array(["{"], pa.json_()),
+        pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())),
+    ],
+)
+def test_parquet_values_that_cannot_be_labels_are_refused(tmp_path, column):
+    parquet.write_table(pa.table({"text": ["t"], "label": column}), tmp_path / "a.parquet")
+    with pytest.raises(ftc.InputError):
+        ftc.read(tmp_path / "a.parquet")
+
+
+def test_a_damaged_parquet_name_is_refused(tmp_path):
+    path = tmp_path / "a.parquet"
+    parquet.write_table(pa.table({"text": ["t"], "other": [1]}), path, store_schema=False)
+    path.write_bytes(path.read_bytes().replace(b"other", b"o\xffher"))
+    with pytest.raises(ftc.InputError, match="cannot be read as Parquet"):
+        ftc.read(path)
+
+
+def test_a_row_group_of_long_texts_does_not_make_a_large_batch(tmp_path):
+    texts = ["a"] * 5000 + [f"{number:1000}" for number in range(50)]
+    parquet.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", row_group_size=5000)
+    batches = ftc.read_batches(tmp_path / "a.parquet", batch_bytes=10_000)
+    assert max(sum(map(len, batch.texts)) for batch in batches) <= 10_000
+
+
+def test_hidden_sheets_and_repeated_headers_are_not_records(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["text", "label"], ["a", "x"]] * 2:
+        book.active.append(row)
+    book.copy_worksheet(book.active).sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    for sheet in None, "Sheet Copy":
+        assert ftc.read(tmp_path / "a.xlsx", sheet=sheet).labels == ["x", "x"]

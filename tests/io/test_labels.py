@@ -63,8 +63,13 @@ def test_a_cell_that_may_hold_several_labels_is_not_guessed(saved):
     assert ftc.read(path, label="labels").labels == ["a;b"]
 
 
-def test_labels_that_look_alike_stay_apart_with_a_notice():
-    labels = ["tax", "tax.", "ｔａｘ", "C", "C++"]
-    cleaned, notices, _ = clean_labels(labels)
-    assert cleaned == labels
-    assert notices == ["Labels 'tax' and 'tax.' and 'ｔａｘ' look alike, but are separate classes."]
+def test_a_label_typed_with_a_stop_or_wide_letters_is_the_same_label():
+    apart = ["C", "C++", ".", ",", "m2", "m²", "250", "250.0"]
+    cleaned, notices, _ = clean_labels(["a tax", "a tax", "a  tax.", "a ｔａｘ", *apart])
+    assert cleaned == ["a tax"] * 4 + apart
+    assert len(notices) == 2
+
+
+@pytest.mark.parametrize("cell", ["['a', {1}]", "['a', b'x']", r"['\ud83d']"])
+def test_a_list_that_holds_no_labels_is_one_label(saved, cell):
+    assert ftc.read(saved("a.tsv", f"text\tlabel\nt\t{cell}\n")).labels == [cell]

@@ -97,7 +97,7 @@ def test_kept_parquet_columns_of_any_type(tmp_path):
     columns = {
         "day": [datetime.date(2020, 1, 2)],
         "price": [decimal.Decimal("-1.10")],
-        "place": [{"city": "é"}],
+        "place": [{"city": "é".encode()}],
         "digest": [b"\xff\x00"],
         "nothing": [None],
     }
@@ -199,3 +199,18 @@ def test_an_input_is_never_overwritten(saved, tmp_path, monkeypatch):
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ftc.InputError, match="does not name an output format"):
         write(tmp_path / "a.xls", {"label": ["x"]})
+
+
+def test_an_empty_cell_of_a_lone_column_is_still_a_record(tmp_path):
+    assert ftc.read(write(tmp_path / "a.csv", {"text": ["a", "", None]})).texts == ["a", "", ""]
+
+
+def test_a_workbook_keeps_every_digit_and_cuts_nothing(tmp_path, monkeypatch):
+    path, texts = tmp_path / "a.xlsx", ["7", "007", "-0", "1.10", "1" * 20, "x" * 32_767]
+    assert ftc.read(write(path, {"text": texts})).texts == texts
+    with pytest.raises(ftc.InputError, match="32,767 characters"):
+        write(path, {"text": ["👍" * 16_384]})
+    monkeypatch.setattr("fasttextcat.io.workbook_sink._MOST_ROWS", 3)
+    with pytest.raises(ftc.InputError, match="holds 3 rows"):
+        write(path, {"text": ["a", "b", "c"]})
+    assert ftc.read(path).texts == texts

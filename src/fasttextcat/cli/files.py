@@ -91,7 +91,8 @@ def training_data(
             f"{type(learner).__name__} does not learn from unlabelled texts. "
             "With --unlabelled, choose a learner that does, such as --learner em."
         )
-    more = [read_batches(unlabelled, **reading | {"label": False})] if unlabelled else []
+    without_labels: Reading = {**reading, "label": False}
+    more = [read_batches(unlabelled, **without_labels)] if unlabelled else []
     data = LabelledData(read_batches(paths, **reading), *more)
     parts = data.texts()
     try:

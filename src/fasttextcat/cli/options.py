@@ -28,6 +28,7 @@ _READING: dict[str, dict[str, Any]] = {
         "multiple": True,
         "help": "Copy this column to the output. Repeatable.",
     },
+    "keep_all": {"is_flag": True, "help": "Copy every column of a table to the output."},
     "format": {
         "type": click.Choice(READ_FORMATS, case_sensitive=False),
         "metavar": "FORMAT",
@@ -53,7 +54,7 @@ def reading_options(
     *, label: bool = True, id: bool = False, keep: bool = False
 ) -> Callable[[Command], Command]:
     """The readers' options. The command gets them together, as its argument `reading`."""
-    offered = {"label": label, "label_separator": label, "id": id, "keep": keep}
+    offered = {"label": label, "label_separator": label, "id": id, "keep": keep, "keep_all": keep}
     names = [name for name in _READING if offered.get(name, True)]
 
     def decorate(command: Command) -> Command:

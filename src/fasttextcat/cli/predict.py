@@ -1,6 +1,7 @@
 """`fasttextcat predict`."""
 
 import sys
+from itertools import chain, islice
 from typing import Any
 
 import click
@@ -70,6 +71,8 @@ def predict(
     keep = [name for name in (reading["id"], *reading.get("keep", ())) if name]
     is_typed = STANDARD_STREAM in paths and sys.stdin.isatty()
     batches = batches_for(model, paths, reading | {"id": False, "keep": keep})
+    first = list(islice(batches, 1)) if "keep_all" in reading else []
+    keep = list(first[0].kept) if first else keep
     is_watched = is_typed or (output == STANDARD_STREAM and sys.stdout.isatty())
     with (
         open_writer(
@@ -83,7 +86,7 @@ def predict(
             advance(batch)
 
         size = max(1, _ANSWERS_PER_BATCH // min(top or 1, len(model.classes_)))
-        parts = (part for batch in batches for part in batch.split(size))
+        parts = (part for batch in chain(first, batches) for part in batch.split(size))
         pipeline(parts, lambda batch: answerer(batch.texts), write)
     notify(batches.notices)
     if only and not keep:

@@ -2,6 +2,7 @@
 
 `pyarrow.array`, `pyarrow.scalar` and `to_numpy` import pandas where it is installed, which would
 double a command's start-up, so arrays are put together from their buffers here.
+`_compute` is `pyarrow.compute` less its wrappers, which add a third to the cost of importing Arrow.
 """
 
 import json
@@ -12,7 +13,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import _compute as kernels  # pyarrow.compute, less its slow-to-build wrappers
+from pyarrow import _compute as kernels
+
+from fasttextcat._base.errors import InputError
 
 Array = Any  # pyarrow.Array
 Mask = NDArray[np.bool_]
@@ -144,12 +147,23 @@ def json_text(value: Any) -> str:
         return "[" + ",".join(map(json_text, value)) + "]"
     if isinstance(value, float) and not np.isfinite(value):
         return "null"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(value, ensure_ascii=False, default=as_text)
+
+
+def as_text(value: Any) -> str:
+    """Bytes that are not UTF-8 are given in hexadecimal."""
+    try:
+        return value.decode() if isinstance(value, bytes) else str(value)
+    except UnicodeDecodeError:
+        return value.hex()
 
 
 def to_values(array: Array) -> list[Any]:
     values: list[Any] = array.to_pylist()
-    return [text and json.loads(text) for text in values] if array.type == JSON else values
+    try:
+        return [text and json.loads(text) for text in values] if array.type == JSON else values
+    except json.JSONDecodeError as error:  # Parquet takes a writer's word for it
+        raise InputError(f"A column of JSON holds {error.doc!r:.60}, which is not JSON.") from None
 
 
 def int32_view(array: Array, extra: int = 0) -> NDArray[np.int32]:

@@ -64,8 +64,7 @@ class BlockParser:
                     f"{self.source.name}, line {self.line}: the record has no end within "
                     f"{LONGEST_RECORD >> 20} MB. Look for an unclosed quote, or check --format."
                 )
-            if records.size:
-                yield records
+            yield records
 
     def parse_lines(
         self, lines: list[bytes], parse: Callable[[str], Row | None], bad_row: Any

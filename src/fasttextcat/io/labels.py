@@ -2,8 +2,9 @@
 
 import ast
 import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,6 +18,9 @@ from fasttextcat.io.formulas import unguarded
 if TYPE_CHECKING:
     from fasttextcat.io.source import Source
 
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_CLOSING_STOP = re.compile(r"(?<=\w\w)[.,;]$")
+
 
 class CleanLabels(NamedTuple):
     labels: list[Any]  # None where unlabelled; if any record has a list, a list for each
@@ -25,7 +29,7 @@ class CleanLabels(NamedTuple):
 
 
 def clean_labels(labels: Sequence[Any], known: Iterable[Any] = ()) -> CleanLabels:
-    """Drops outer spaces, and gives spellings that differ only in case their commonest form.
+    """Drops outer spaces, and gives the spellings of one label their commonest form.
 
     It needs all of a corpus's labels at once. A label that matches one of the `known` classes,
     such as a model's, takes that one's spelling and type.
@@ -36,8 +40,8 @@ def clean_labels(labels: Sequence[Any], known: Iterable[Any] = ()) -> CleanLabel
         sets = [row if isinstance(row, list) else [row] for row in labels]
         labels = list(chain.from_iterable(sets))
         kinds = set(map(type, labels))
-    if kinds & {list, dict}:
-        nested = next(label for label in labels if isinstance(label, list | dict))
+    if kinds & {list, tuple, dict}:
+        nested = next(label for label in labels if isinstance(label, list | tuple | dict))
         raise InputError(f"{nested!r:.60} cannot be a label. Choose another column with --label.")
     notices: list[str] = []
     kinds.discard(type(None))
@@ -81,16 +85,13 @@ def _as_text(label: Any) -> str:
 
 
 def _spellings(counts: Counter[Any], known: list[Any], notices: list[str]) -> dict[Any, Any]:
-    def likeness(label: Any) -> Hashable:
-        return normalize("NFC", _as_text(label).lower()).replace("\xa0", " ")
-
     spelling = {label: label.strip() or None if type(label) is str else label for label in counts}
-    groups: defaultdict[Hashable, Counter[Any]] = defaultdict(Counter)
+    groups: defaultdict[str, Counter[Any]] = defaultdict(Counter)
     for label, trimmed in spelling.items():
         if trimmed is not None:
-            groups[likeness(trimmed)][trimmed] += counts[label]
+            groups[_likeness(trimmed)][trimmed] += counts[label]
     exact = {_as_text(label): label for label in known}
-    similar = {likeness(label): label for label in known}
+    similar = {_likeness(label): label for label in known}
     chosen: dict[Any, Any] = {None: None}
     for key, variants in groups.items():
         commonest = similar.get(key, variants.most_common(1)[0][0])
@@ -98,22 +99,13 @@ def _spellings(counts: Counter[Any], known: list[Any], notices: list[str]) -> di
             chosen[variant] = exact.get(_as_text(variant), commonest)
             if _as_text(chosen[variant]) != _as_text(variant):
                 notices.append(f"Labels {variant!r} that were read as {commonest!r}: {count:,}.")
-    notices += _lookalikes(dict.fromkeys(chosen.values()))
     return {label: chosen[trimmed] for label, trimmed in spelling.items()}
 
 
-def _lookalikes(classes: Iterable[Any]) -> list[str]:
-    """Notices of classes that may be one, mistyped. They may also be two, so they stay apart."""
-    groups: defaultdict[str, list[str]] = defaultdict(list)
-    for label in classes:
-        if isinstance(label, str):
-            plain = " ".join(normalize("NFKC", label).lower().split()).rstrip(".,;")
-            groups[plain].append(repr(label))
-    return [
-        f"Labels {' and '.join(alike)} look alike, but are separate classes."
-        for alike in groups.values()
-        if len(alike) > 1
-    ]
+def _likeness(label: Any) -> str:
+    """The label without its case, its spacing, the width of its letters and a closing stop."""
+    plain = normalize("NFC", _as_text(label).translate(_NARROW).lower())
+    return _CLOSING_STOP.sub("", " ".join(plain.split()))
 
 
 def column_labels(column: Any, source: "Source") -> list[Any]:
@@ -159,9 +151,9 @@ def _split(cell: str, source: "Source") -> Any:
     if source.format in ("csv", "tsv"):
         cell = unguarded(cell)
     listed = cell.strip()
-    if listed.startswith(("[" if is_plural else "[]", '["', "['")) and listed.endswith("]"):
-        if (labels := _parsed_list(listed)) is not None:
-            return labels
+    may_be_list = listed.startswith(("[" if is_plural else "[]", '["', "['"))
+    if may_be_list and (labels := _parsed_list(listed)) is not None:
+        return labels
     if separator:
         return cell.split(separator)
     if is_plural and not isinstance(source.options.label, str) and set(cell) & set(",;|"):

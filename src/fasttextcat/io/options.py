@@ -36,6 +36,7 @@ class ReadOptions:
         those, and False reads no labels.
     id: the column of identifiers. By default, `id` if there is one; False reads none.
     keep: more columns, to be carried through as written.
+    keep_all: whether to keep every named column of a table.
     format: one of READ_FORMATS. By default, the extension decides, or else the first lines.
     encoding: how the bytes of a text format become text.
     separator: the character between fields, or "tab". By default, the header's.
@@ -53,6 +54,7 @@ class ReadOptions:
     label: str | bool | None = None
     id: str | bool | None = None
     keep: str | Sequence[str] = ()
+    keep_all: bool = False
     format: str | None = None
     encoding: str = "utf-8"
     separator: str | None = None

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from operator import attrgetter
 from typing import Any
 
 from fasttextcat._base.errors import InputError
-from fasttextcat.io.corpus import Batch, Corpus, as_texts
+from fasttextcat.io.corpus import Batch, Corpus, as_texts, is_matrix
 from fasttextcat.io.labels import clean_labels
 from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths
 from fasttextcat.io.source import Source
@@ -42,22 +43,29 @@ class Batches(Iterator[Batch]):
         from fasttextcat.io.formats import choice
 
         count = done = 0
-        is_matrix = None
+        first = None
         for source, size in zip(self._sources, self._sizes, strict=True):
             count_before = count
             with closing(source):
-                for records in choice.read(source):
-                    if is_matrix == (records.matrix is None):
-                        raise InputError(
-                            f"{source.name} cannot be read with the files before it: svmlight "
-                            "files hold numbers, and the others hold texts."
-                        )
-                    is_matrix = records.matrix is not None
-                    yield Batch(records, source, count, done + source.position, self.bytes_total)
+                for records in filter(attrgetter("size"), choice.read(source)):
+                    batch = Batch(records, source, count, done + source.position, self.bytes_total)
+                    first = first or (is_matrix(batch.texts), set(batch.kept))
+                    _check_alike(batch, source, *first)
+                    yield batch
                     count += records.size
             done += size or source.position
             if count == count_before:
                 self._empty.append(f"{source.name} has no records.")
+
+
+def _check_alike(batch: Batch, source: Source, are_matrices: bool, kept: set[str]) -> None:
+    if is_matrix(batch.texts) != are_matrices:
+        cause = "svmlight files hold numbers, and the others hold texts"
+    elif set(batch.kept) != kept:
+        cause = f"not all have {min(kept ^ set(batch.kept))!r}. Name columns with --keep"
+    else:
+        return
+    raise InputError(f"{source.name} cannot be read with the files before it: {cause}.")
 
 
 def _size(path: str) -> int | None:
@@ -102,7 +110,7 @@ def read(
             corpus.labels += batch.labels
             corpus.ids += batch.ids
             for name, column in batch.kept.items():
-                corpus.kept[name] += to_values(column)
+                corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
     corpus.texts = stack_matrices(matrices) if matrices else as_texts(chunks)
     corpus.notices = batches.notices

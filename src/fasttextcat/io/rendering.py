@@ -45,8 +45,8 @@ def plain_text(column: Array) -> Array:
     try:
         return arrow.cast(column, arrow.STRING)
     except pa.ArrowException:
-        values = [v.hex() if isinstance(v, bytes) else v for v in column.to_pylist()]
-        return arrow.from_strings([None if value is None else str(value) for value in values])
+        values = column.to_pylist()
+        return arrow.from_strings([None if v is None else arrow.as_text(v) for v in values])
 
 
 def json_values(column: Array) -> Array:

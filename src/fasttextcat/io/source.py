@@ -131,6 +131,11 @@ class Source:
 
     def locate(self, names: Sequence[str], *, partly: bool = False) -> dict[Wanted, int]:
         """The position of each wanted column; unless `partly`, the required ones must be there."""
+        if self.options.keep_all:
+            if partly:
+                raise InputError(f"--keep-all is not for {self.format}. Name columns with --keep.")
+            self.wanted = [wanted for wanted in self.wanted if wanted.role != "keep"]
+            self.wanted += [Wanted("keep", (name,)) for name in as_names(names) if name.strip()]
         found = self.find(names)
         if any(wanted.role == "text" for wanted in found):
             self.wanted, self._may_fall_back = self._wanted_with(found), False

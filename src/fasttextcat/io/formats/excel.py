@@ -20,10 +20,12 @@ class _Table(NamedTuple):
 
 def read(source: Source) -> Iterator[Records]:
     table = _choose_table(source, _sheets(source))
+    body = [row for row in table.rows if row != table.names or len(row) == 1]
+    source.count("repeats of the header, skipped", len(table.rows) - len(body))
     positions = source.locate(table.names)
     source.count("rows skipped above the header", table.rows_above)
-    for start in range(0, len(table.rows), _BATCH_ROWS):
-        rows = table.rows[start : start + _BATCH_ROWS]
+    for start in range(0, len(body), _BATCH_ROWS):
+        rows = body[start : start + _BATCH_ROWS]
         columns = {
             wanted: arrow.from_strings([row[i] if i < len(row) else "" for row in rows])
             for wanted, i in positions.items()
@@ -34,12 +36,16 @@ def read(source: Source) -> Iterator[Records]:
 def _sheets(source: Source) -> dict[str, list[list[str]]]:
     """The rows that are not empty, of each sheet that may hold the table."""
     with needs_extra("excel", "Reading a workbook"):
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     data, chosen = source.stream(binary=True).take_all(), source.options.sheet
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [name for name in book.sheet_names if chosen is None or fold(name) == fold(chosen)]
+        if chosen is None:
+            shown = SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
+        else:
+            names = [name for name in book.sheet_names if fold(name) == fold(chosen)]
         sheets = {name: _rows(_sheet(book, name)) for name in names}
     except CalamineError as error:
         raise InputError(
@@ -48,8 +54,8 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         ) from None
     if not sheets:
         raise InputError(
-            f"{source.name} has no sheet {chosen!r}. Its sheets are {book.sheet_names}; "
-            "choose one with --sheet."
+            f"{source.name} has no sheet {'on show' if chosen is None else repr(chosen)}. "
+            f"Its sheets are {book.sheet_names}; choose one with --sheet."
         )
     return sheets
 

@@ -114,5 +114,5 @@ def _no_header(source: Source, head: bytes) -> InputError:
     if head.strip() and not rows:
         return InputError(f"{source.name} has no row that can be read. Check --quote.")
     return source.no_header(
-        rows, " If these look wrong, check --separator, --quote and --encoding."
+        rows, " If these look wrong, check --format, --separator and --encoding."
     )

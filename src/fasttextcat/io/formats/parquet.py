@@ -32,15 +32,16 @@ def _records(source: Source, file: object) -> Iterator[Records]:
     table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     names, about = table.schema_arrow.names, table.metadata
     chosen = {wanted: names[i] for wanted, i in source.locate(names).items()}
-    unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-    rows = source.options.batch_bytes * about.num_rows // max(unpacked, 1)
+    groups = map(about.row_group, range(about.num_row_groups))
+    row_bytes = max((g.total_byte_size // g.num_rows for g in groups if g.num_rows), default=0)
+    rows = source.options.batch_bytes // max(row_bytes, 1)
     size, done = os.path.getsize(source.path) if os.path.isfile(source.path) else 0, 0
     for batch in table.iter_batches(
         min(max(rows, 1), _MOST_ROWS), columns=list(set(chosen.values())), use_threads=False
     ):
         batch.validate(full=True)
         done += len(batch)
-        source.bytes_done = size * done // about.num_rows
+        source.bytes_done = size * done // max(about.num_rows, 1)
         yield Records(len(batch), {want: _plain(batch[name]) for want, name in chosen.items()})
 
 
