@@ -13,7 +13,7 @@ from harness import children, zipf
 from harness.cache import cached_file
 from harness.children import command_line, command_memory, import_seconds, needs_linux
 from harness.data import big, on
-from harness.jobs import Job
+from harness.jobs import Job, running
 from harness.models import saved_default_model
 from harness.rows import MissingPeerError
 from peers.text import fasttext_file, split_words
@@ -47,14 +47,6 @@ def texts_of(path):
 
 def described(path):
     return f"{path.stat().st_size / 1e6:,.0f} MB of JSON Lines"
-
-
-def running(command, output):
-    def run():
-        with output.open("wb") as file:
-            subprocess.run(command, stdout=file, check=True)
-
-    return Job(run)
 
 
 def fasttext_command(corpus, path, output):

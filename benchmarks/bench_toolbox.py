@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 import fasttextcat as ftc
 from harness.data import on
 from harness.jobs import Job, accuracy, fitting, no_lower
-from peers.text import split_words
+from peers.text import nltk_bigrams
 
 
 @on("zipf_long", "20newsgroups", "rt_polarity")
@@ -30,26 +30,6 @@ def test_tree_fit(row, corpus):
     row = row("DecisionTree.fit", data, accuracy(data.y_test, no_lower))
     row.time(fitting(ftc.DecisionTree(n_jobs=1), data))
     row.peer("scikit-learn", sklearn_tree, target=3)
-
-
-def nltk_bigrams(corpus):
-    """Word bigrams with additive smoothing, its fastest, and one vocabulary for all classes."""
-    from nltk.lm import Lidstone, Vocabulary
-    from nltk.util import bigrams
-
-    def fit_and_predict():
-        vocabulary = Vocabulary(word for words in train for word in words)
-        models = {label: Lidstone(0.01, 2, vocabulary) for label in corpus.labels}
-        for words, label in zip(train, corpus.labels, strict=True):
-            models[label].fit([bigrams(words)])
-        pairs = ([*bigrams(words)] for words in test)
-        return [min(models, key=lambda label: models[label].entropy(text)) for text in pairs]
-
-    train, test = (
-        [["<s>", *split_words(text).split(), "</s>"] for text in texts]
-        for texts in (corpus.texts, corpus.test_texts)
-    )
-    return Job(fit_and_predict)
 
 
 @on("zipf_long", "reuters_c50")

@@ -133,7 +133,12 @@ def synthetic(name: str, scale: float) -> Corpus:
     full = RECIPES[name]
     n_train, n_test = scaled(full.n_train, scale), scaled(full.n_test, scale)
     n_classes = min(full.n_classes, n_train // 10)
-    recipe = replace(full, n_train=n_train, n_test=n_test, n_classes=n_classes)
+    return corpus_of(
+        name, replace(full, n_train=n_train, n_test=n_test, n_classes=n_classes), scale
+    )
+
+
+def corpus_of(name: str, recipe: Recipe, scale: float = 1.0) -> Corpus:
     version = zlib.crc32(repr(recipe).encode() + Path(zipf.__file__).read_bytes())
     return Corpus(name, f"{name}-{version:x}", scale, lambda: _synthetic_parts(recipe), recipe)
 

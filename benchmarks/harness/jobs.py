@@ -1,9 +1,11 @@
 """What gets timed, and how its result is judged."""
 
 import gc
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,6 +76,14 @@ def predicting(fitted: Any, data: Vectors) -> Job:
 
 def fitting_and_predicting(learner: Any, data: Vectors) -> Job:
     return Job(lambda: learner.fit(data.X, data.y).predict(data.X_test))
+
+
+def running(command: list[Any], output: Path) -> Job:
+    def run() -> None:
+        with output.open("wb") as file:
+            subprocess.run(command, stdout=file, check=True)
+
+    return Job(run)
 
 
 def reading_texts(texts: list[str]) -> Job:

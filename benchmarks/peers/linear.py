@@ -12,11 +12,11 @@ from harness.objectives import TOLERANCE, Weights
 _TOLERANCES = (3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
 
 
-def liblinear(data: Vectors, options: str) -> Job:
+def liblinear(data: Vectors, options: str, C: float = 1) -> Job:
     from liblinear.liblinearutil import parameter, problem, train
 
     examples = problem(data.y.astype(np.float64), data.X.astype(np.float64), bias=1)
-    settings = parameter(f"{options} -c 1 -B 1 -q")
+    settings = parameter(f"{options} -c {C} -B 1 -q")
 
     def weights(model) -> Weights:
         labels = model.get_labels()

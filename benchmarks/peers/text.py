@@ -41,11 +41,15 @@ def split_words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
+def fasttext_examples(corpus: Corpus) -> Path:
+    return _examples(corpus, "fasttext", _LABEL + "{} {}\n")
+
+
 def fasttext_file(corpus: Corpus, n_grams: int) -> Path:
     import fasttext
 
     def train(path: Path) -> None:
-        examples = _examples(corpus, "fasttext", _LABEL + "{} {}\n")
+        examples = fasttext_examples(corpus)
         # With fewer threads, training often stops at a NaN.
         settings = {"dim": 50, "lr": 1.0, "epoch": 25, "thread": 10, "verbose": 0}
         model = fasttext.train_supervised(str(examples), wordNgrams=n_grams, **settings)
@@ -60,12 +64,12 @@ def fasttext_model(corpus: Corpus, n_grams: int) -> Any:
     return fasttext.load_model(str(fasttext_file(corpus, n_grams)))
 
 
-def fasttext_predict(corpus: Corpus, n_grams: int) -> Job:
+def fasttext_predict(corpus: Corpus, n_grams: int, k: int = 1) -> Job:
     """Calls the native batch method, without the wrapper's copy of each text."""
     native = fasttext_model(corpus, n_grams).f
     lines = [text + "\n" for text in _split_test_texts(corpus)]
     return Job(
-        lambda: native.multilinePredict(lines, 1, 0.0, "strict"),
+        lambda: native.multilinePredict(lines, k, 0.0, "strict"),
         lambda result: [int(best[0].removeprefix(_LABEL)) for best in result[0]],
     )
 
@@ -116,6 +120,26 @@ def vowpal_wabbit_predict(corpus: Corpus, n_cores: int) -> Job:
             run("-t", "-i", model, "-d", tests, "-p", answers)
 
     return Job(predict, lambda _: list(map(int, answers.read_text().split())))
+
+
+def nltk_bigrams(corpus: Corpus) -> Job:
+    """Word bigrams with additive smoothing, its fastest, and one vocabulary for all classes."""
+    from nltk.lm import Lidstone, Vocabulary
+    from nltk.util import bigrams
+
+    def fit_and_predict():
+        vocabulary = Vocabulary(word for words in train for word in words)
+        models = {label: Lidstone(0.01, 2, vocabulary) for label in corpus.labels}
+        for words, label in zip(train, corpus.labels, strict=True):
+            models[label].fit([bigrams(words)])
+        pairs = ([*bigrams(words)] for words in test)
+        return [min(models, key=lambda label: models[label].entropy(text)) for text in pairs]
+
+    train, test = (
+        [["<s>", *split_words(text).split(), "</s>"] for text in texts]
+        for texts in (corpus.texts, corpus.test_texts)
+    )
+    return Job(fit_and_predict)
 
 
 @contextmanager

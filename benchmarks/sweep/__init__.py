@@ -1,0 +1,1 @@
+"""Every feature on every shape of input, against its fastest peer."""
