@@ -1,6 +1,6 @@
 """The unfitted parts of a text classifier, and the fits that are made from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fasttextcat._base import threads
@@ -23,11 +23,13 @@ from fasttextcat.learners.base import Learner
 from fasttextcat.learners.columns import coming_from
 from fasttextcat.learners.foreign import as_learner
 from fasttextcat.learners.incremental import IncrementalMixin
+from fasttextcat.learners.svm import LinearSVM
 from fasttextcat.multiclass.hierarchy import Hierarchy
 from fasttextcat.training.compaction import fold_subwords, quantise
 from fasttextcat.training.default_svm import DefaultSVM, adapted
 
 _CALIBRATION_ROWS = 1000
+_CALIBRATION_TOL = 0.1  # a rough SVM's scores calibrate as well, in half the epochs
 _THRESHOLD_ROWS = 3000
 _TOKENS_FOR_EXTRA_FITS = 250_000  # past this, calibration makes one fit, whatever rows it gives
 
@@ -107,13 +109,17 @@ class Plan:
         self, corpus: Corpus, targets: Targets, n_wanted: int, max_fits: int, seed: int
     ) -> HeldOut:
         """Scores of rows that neither the vocabulary, the term weights nor the learner has seen."""
+        plan = self
+        if isinstance(self.learner, LinearSVM) and self.learner.tol < _CALIBRATION_TOL:
+            rough = clone(self.learner, tol=_CALIBRATION_TOL)
+            plan = replace(self, learner=rough, adaptable=self.adaptable - {"tol"})
 
         def score_fold(trained: Array, tested: Array) -> Floats | None:
             part = targets.take(trained)
             if not part.weights[part.groups >= 0].any():
                 return None
             try:
-                vectorizer, learner = self.fit(corpus.take(trained), part)
+                vectorizer, learner = plan.fit(corpus.take(trained), part)
             except NoTermsError:
                 return None
             return self._scores(vectorizer, learner, corpus, targets, tested)
