@@ -200,7 +200,10 @@ class TextClassifier(Classifier):
         features, weights = vectorizer.map_, learner._linear_weights()
         probe = vectorizer._source(vectorizer._prepare([]))
         is_direct = features.reads_texts_directly and learner._linear_input(probe) is probe
-        if weights is not None and is_direct and isinstance(rule, SingleLabel):
+        if weights is None or not is_direct:
+            return
+        features = vectorizer.map_ = features.changed(weights=weights.hosting(features.weights))
+        if isinstance(rule, SingleLabel):
             self._one_text = OneText(
                 features.lexicon(),
                 features.weigher,

@@ -125,7 +125,22 @@ def test_every_path_gives_the_same_tokens_and_true_spans(text, rules):
 
 
 @quick
-@given(st.binary(max_size=60), st.sampled_from(list(RULES)))
+@given(
+    st.lists(
+        st.sampled_from(["Word ", "x" * 30, "é", "Ж", "好", "👍", "e\u0301", "ﷺ", "Σ", ". "]),
+        min_size=20,
+        max_size=200,
+    ).map("".join),
+    st.sampled_from(list(RULES)),
+)
+def test_blocks_of_mixed_scripts_fold_as_single_characters_do(text, rules):
+    expected = Tokenizer(rules, keep_origins=True).tokens(as_texts([text]), 0)
+    assert tokens(text, rules) == expected
+    assert Tokenizer(rules).tokens(as_texts(pa.array([text])), 0) == expected
+
+
+@quick
+@given(st.binary(max_size=200), st.sampled_from(list(RULES)))
 def test_broken_utf8_in_an_arrow_column_is_survived(data, rules):
     column = pa.array([b"good " + data + b" end"]).view(pa.string())
     found = "".join(Tokenizer(rules).tokens(as_texts(column), 0))

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from fasttextcat._core.pairs import PairTable
 from fasttextcat._core.texts import Texts
-from fasttextcat._core.words import WordTable
+from fasttextcat._core.word_table import WordTable
 
 def encode(texts: Texts, rules: str, table: WordTable) -> Texts: ...
 def renumber(sequences: Texts, numbers: NDArray[np.int32]) -> Texts: ...

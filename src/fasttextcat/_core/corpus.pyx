@@ -7,7 +7,7 @@ from .interrupts cimport spend
 from .pairs cimport PairTable
 from .texts cimport Texts
 from .tokens cimport Tokenizer, Tokens
-from .words cimport WordTable
+from .word_table cimport WordTable
 
 import numpy as np
 
@@ -54,7 +54,8 @@ def encode(Texts texts, str rules, WordTable table):
     cdef Sequences encoded = Sequences(texts.size, texts.total_size // 3)
     cdef Py_ssize_t row, budget = 0
     cdef Tokens tokens
-    table.expect(min(int(20 * texts.total_size ** 0.5), texts.total_size // 100))  # Heaps' law
+    size = texts.total_size
+    table.expect(min(int(20 * size ** 0.5), size // 100 + 2000, size // 16))  # Heaps' law
     with nogil:
         for row in range(texts.size):
             tokenizer.scan(texts.at[row], &tokens)

@@ -7,9 +7,10 @@ follows needs only the byte masks that serve plain English.
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .buffers cimport Buffer, room
+from .primitives cimport bytes_between, lowest_bit
 from .texts cimport ASCII, GIVEN, LATIN1, UCS2, UTF8, Text
 from .unicode cimport (
     ALONE, CASE_IGNORABLE, CASED, COMPOSES, FOLDS, KIND, LETTER, LOWERS, MARK, ORDER_SHIFT,
@@ -26,6 +27,8 @@ cdef enum:
     N_SHORTCUTS = 0x10000
     SHORTCUT_BYTES = 6  # then a byte that flags an unspaced script, then the size
     RUN = 4096          # characters between checks for room
+    BLOCK = 16          # characters that are tried together as ASCII
+    WINDOW = 68         # 64 bytes, and the rest of a character that starts in them
     MAX_MARKS = 30      # as in Unicode's stream-safe format; keeps the time linear
     SPACE = 0x20
     CAPITAL_SIGMA = 0x3A3
@@ -145,26 +148,43 @@ cdef inline uint8_t* resume(Buffer memory, Folded* out) except NULL nogil:
     return out.bytes + out.size
 
 
+cdef inline bint copy_ascii(const unit_t* units, uint8_t* end) noexcept nogil:
+    """Copies BLOCK characters as bytes, and says whether all are ASCII."""
+    cdef uint8_t narrow[BLOCK]
+    cdef unit_t all_bits = 0
+    cdef int i
+    for i in range(BLOCK):
+        narrow[i] = <uint8_t>units[i]
+        all_bits |= units[i]
+    memcpy(end, narrow, BLOCK)
+    return all_bits < 128
+
+
 cdef int fold_units(
     Folder folder, Text text, const unit_t* units, Buffer memory, Folded* out
 ) except -1 nogil:
     cdef const uint64_t* shortcuts = folder.shortcuts
-    cdef Py_ssize_t i = 0, stop
+    cdef Py_ssize_t i = 0, stop, block_end
     cdef uint64_t shortcut, flags = 0
     cdef uint8_t* end
     while i < text.size:
-        end, stop = resume(memory, out), min(i + RUN, text.size)
-        while i < stop:
-            if unit_t is uint32_t:
-                shortcut = shortcuts[units[i]] if units[i] < N_SHORTCUTS else 0
-            else:
-                shortcut = shortcuts[units[i]]
-            if not shortcut:
-                break
-            end, flags = take_shortcut(shortcut, end), flags | shortcut
-            i += 1
+        end, stop, shortcut = resume(memory, out), min(i + RUN, text.size), 1
+        while i < stop and shortcut:
+            block_end = min(i + BLOCK, stop)
+            if units[i] | units[block_end - 1] < 128 and i + BLOCK <= stop:
+                if copy_ascii(units + i, end):
+                    end, i = end + BLOCK, block_end
+            while i < block_end:
+                if unit_t is uint32_t:
+                    shortcut = shortcuts[units[i]] if units[i] < N_SHORTCUTS else 0
+                else:
+                    shortcut = shortcuts[units[i]]
+                if not shortcut:
+                    break
+                end, flags = take_shortcut(shortcut, end), flags | shortcut
+                i += 1
         out.size = end - out.bytes
-        if i < stop:
+        if not shortcut:
             folder.add_at(text, i, i + 1, units[i], out)
             i += 1
     out.has_unspaced |= flags >> 48 & 1
@@ -172,31 +192,39 @@ cdef int fold_units(
 
 
 cdef int fold_utf8(Folder folder, Text text, Buffer memory, Folded* out) except -1 nogil:
+    """A mask finds the characters past ASCII, so that a space between words is no branch."""
     cdef const uint8_t* data = <const uint8_t*>text.data
     cdef const uint64_t* shortcuts = folder.shortcuts
-    cdef Py_ssize_t i = 0, start = 0, stop
-    cdef uint64_t shortcut, flags = 0
-    cdef uint64_t block[2]
+    cdef uint8_t last[WINDOW + 64]
+    cdef const uint8_t* window
+    cdef Py_ssize_t base = 0, size, i, start
+    cdef uint64_t unread, shortcut, flags = 0
     cdef uint8_t* end
-    cdef code_t code = 0
-    while i < text.size:
-        end, stop, shortcut = resume(memory, out), min(i + RUN, text.size), 1
-        while i < stop:
-            if i + 16 <= text.size:
-                memcpy(block, data + i, 16)
-                if not (block[0] | block[1]) & 0x8080808080808080ULL:
-                    memcpy(end, block, 16)
-                    end, i = end + 16, i + 16
-                    continue
-            start = i
-            code = decode(data, &i, text.size)
+    cdef code_t code
+    while base < text.size:
+        window, size = data + base, text.size - base
+        if size < WINDOW + 64:  # nothing may be read past the text
+            window = <uint8_t*>memcpy(memset(last, 0, sizeof(last)), window, size)
+        end, i = resume(memory, out), 0
+        unread = bytes_between(window, 0x80, 0xFF)
+        while unread:
+            start = lowest_bit(unread)
+            memcpy(end, window + i, 16)
+            if start - i > 16:
+                memcpy(end, window + i, 64)
+            end, i = end + (start - i), start
+            code = decode(window, &i, size)
+            unread &= -((unread & -unread) << (i - start))
             shortcut = shortcuts[code] if code < N_SHORTCUTS else 0
-            if not shortcut:
-                break
-            end, flags = take_shortcut(shortcut, end), flags | shortcut
-        out.size = end - out.bytes
-        if not shortcut:
-            folder.add_at(text, start, i, code, out)
+            if shortcut:
+                end, flags = take_shortcut(shortcut, end), flags | shortcut
+            else:
+                out.size = end - out.bytes
+                folder.add_at(text, base + start, base + i, code, out)
+                end = resume(memory, out)
+        memcpy(end, window + i, 64)
+        size = max(min(size, 64), i)
+        out.size, base = end + (size - i) - out.bytes, base + size
     out.has_unspaced |= flags >> 48 & 1
     return 0
 

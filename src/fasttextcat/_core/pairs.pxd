@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t
 
 from .buffers cimport Buffer
 
@@ -17,7 +17,8 @@ cdef struct Bucket:  # one cache line
 cdef class PairTable:
     cdef Buffer memory
     cdef Bucket* buckets
-    cdef uint64_t n_buckets
+    cdef uint32_t n_buckets
+    cdef uint32_t last_part  # no pair holds a higher id
 
     cdef void find(
         self, const int32_t* prefixes, const int32_t* words, Py_ssize_t size, int32_t* ids

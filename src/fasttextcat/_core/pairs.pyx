@@ -8,8 +8,8 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .buffers cimport Buffer
-from .primitives cimport folded_product, ints_equal, lowest_bit, prefetch
-from .words cimport UNKNOWN
+from .primitives cimport ints_equal, lowest_bit, prefetch
+from .word_table cimport UNKNOWN
 
 import os
 
@@ -21,12 +21,15 @@ cdef enum:
     RUN = 64
 
 
-cdef uint64_t SEED = int.from_bytes(os.urandom(8))
+cdef uint32_t PREFIX_SEED = int.from_bytes(os.urandom(4)) | 1
+cdef uint32_t WORD_SEED = int.from_bytes(os.urandom(4)) | 1
 
 
-cdef inline uint64_t home_of(int32_t prefix, int32_t word, uint64_t n_buckets) noexcept nogil:
-    cdef uint64_t key = (<uint64_t><uint32_t>prefix << 32 | <uint32_t>word) ^ SEED
-    return <uint32_t>folded_product(key, 0x9E3779B97F4A7C15ULL) * n_buckets >> 32
+cdef inline uint32_t home_of(int32_t prefix, int32_t word, uint32_t n_buckets) noexcept nogil:
+    """In 32 bits, so that compilers hash eight pairs at once."""
+    cdef uint32_t mixed = <uint32_t>prefix * PREFIX_SEED + <uint32_t>word * WORD_SEED
+    mixed = (mixed ^ mixed >> 16) * 0x9E3779B1U
+    return <uint64_t>mixed * n_buckets >> 32
 
 
 cdef inline int way_of(const Bucket* bucket, int32_t prefix, int32_t word) noexcept nogil:
@@ -36,7 +39,7 @@ cdef inline int way_of(const Bucket* bucket, int32_t prefix, int32_t word) noexc
 
 
 cdef inline Bucket* next_bucket(PairTable table, const Bucket* bucket) noexcept nogil:
-    return table.buckets + <uint64_t>(bucket + 1 - table.buckets) % table.n_buckets
+    return table.buckets + (bucket + 1 - table.buckets) % table.n_buckets
 
 
 @cython.final
@@ -67,30 +70,35 @@ cdef class PairTable:
                     break
                 bucket.prefixes[way], bucket.words[way] = prefixes[i], words[i]
                 bucket.ids[way] = ids[i]
+                self.last_part = max(self.last_part, <uint32_t>prefixes[i], <uint32_t>words[i])
         if repeated:
             raise ValueError("an n-gram is listed twice")
 
     cdef void find(
         self, const int32_t* prefixes, const int32_t* words, Py_ssize_t size, int32_t* ids
     ) noexcept nogil:
-        cdef const Bucket* homes[RUN]
+        cdef uint32_t homes[RUN]
         cdef const Bucket* bucket
         cdef const Bucket* buckets = self.buckets
-        cdef uint64_t n_buckets = self.n_buckets
-        cdef Py_ssize_t first, i, last
+        cdef uint32_t n_buckets = self.n_buckets, last_part = self.last_part
+        cdef Py_ssize_t n_run, i
         cdef int32_t found
-        for first in range(0, size, 64):
-            last = min(first + RUN, size)
-            for i in range(first, last):
-                homes[i - first] = buckets + home_of(prefixes[i], words[i], n_buckets)
-                prefetch(homes[i - first])
-            for i in range(first, last):
-                bucket = homes[i - first]
+        while size > 0:
+            n_run = min(size, <Py_ssize_t>RUN)
+            for i in range(n_run):
+                # Unknown and rare words are in no pair, which the first bucket can say as well.
+                homes[i] = home_of(prefixes[i], words[i], n_buckets)
+                homes[i] &= -<uint32_t>(max(<uint32_t>prefixes[i], <uint32_t>words[i]) <= last_part)
+            for i in range(n_run):
+                prefetch(buckets + homes[i])
+            for i in range(n_run):
+                bucket = buckets + homes[i]
                 found = bucket.ids[way_of(bucket, prefixes[i], words[i])]
                 while found == OVERFLOWED:
                     bucket = next_bucket(self, bucket)
                     found = bucket.ids[way_of(bucket, prefixes[i], words[i])]
                 ids[i] = found
+            prefixes, words, ids, size = prefixes + n_run, words + n_run, ids + n_run, size - n_run
 
     def find_pairs(self, const int32_t[::1] prefixes, const int32_t[::1] words):
         ids = np.empty(prefixes.shape[0], np.int32)

@@ -270,7 +270,11 @@ static inline int lowest_bit(uint64_t x) {
 
 /* The high half of the 128-bit product, xor its low half. */
 static inline uint64_t folded_product(uint64_t a, uint64_t b) {
-#if defined(__SIZEOF_INT128__) && !defined(FTC_PORTABLE)
+#if defined(__GNUC__) && defined(FTC_AVX2)
+    uint64_t low, high; /* GCC would pass a 128-bit integer through the stack */
+    __asm__("mulx %3, %0, %1" : "=r"(low), "=r"(high) : "d"(a), "r"(b));
+    return high ^ low;
+#elif defined(__SIZEOF_INT128__) && !defined(FTC_PORTABLE)
     __uint128_t product = (__uint128_t)a * b;
     return (uint64_t)(product >> 64) ^ (uint64_t)product;
 #else

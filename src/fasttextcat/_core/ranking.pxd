@@ -1,8 +1,9 @@
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.math cimport INFINITY, nextafterf
+from libc.stdint cimport int32_t, uint64_t
 
 from .primitives cimport (
     LANES, lanes, lanes_above, lanes_load, lanes_max, lanes_splat, lanes_store, lowest_bit,
+    popcount,
 )
 
 
@@ -39,21 +40,61 @@ cdef inline int32_t best_index(const float* scores, Py_ssize_t size) noexcept no
     return 0
 
 
+cdef inline float reached_by(const float* scores, Py_ssize_t size, Py_ssize_t k) noexcept nogil:
+    """A score that at least k <= LANES <= size reach: the k-th best of the lanes' highest."""
+    cdef float at[LANES]
+    cdef float bar = -INFINITY
+    cdef lanes highest = lanes_load(scores)
+    cdef Py_ssize_t i
+    for i in range(LANES, size - 7, 8):
+        highest = lanes_max(highest, lanes_load(scores + i))
+    lanes_store(at, highest)
+    for i in range(LANES):
+        if popcount(lanes_above(lanes_splat(at[i]), highest)) > LANES - k:
+            at[i] = -INFINITY
+        bar = max(bar, at[i])
+    return bar
+
+
 cdef inline void top_indices(
     const float* scores, Py_ssize_t size, Py_ssize_t k, int32_t* top
 ) noexcept nogil:
-    """The positions of the k <= size highest scores, best first; ties go to the earlier."""
-    cdef Py_ssize_t i = 0, place
-    while i < size:
-        if k <= i <= size - LANES and not lanes_above(
-            lanes_load(scores + i), lanes_splat(scores[top[k - 1]])
-        ):
-            i += LANES
-            continue
-        if i < k or scores[i] > scores[top[k - 1]]:
-            place = min(i, k - 1)
+    """The positions of the 0 < k <= size highest scores, best first; ties go to the earlier."""
+    cdef float bar = reached_by(scores, size, k) if k <= LANES <= size else -INFINITY
+    cdef Py_ssize_t first, i, place, n_found = 0
+    cdef uint64_t wanted
+    for first in range(0, size, 64):
+        wanted = not_below(scores + first, min(size - first, 64), bar)
+        while wanted:
+            i = first + lowest_bit(wanted)
+            wanted &= wanted - 1
+            if n_found == k and not scores[i] > scores[top[k - 1]]:
+                continue
+            place, n_found = min(n_found, k - 1), min(n_found + 1, k)
             while place > 0 and scores[top[place - 1]] < scores[i]:
                 top[place] = top[place - 1]
                 place -= 1
             top[place] = <int32_t>i
-        i += 1
+            if n_found == k:
+                bar = nextafterf(scores[top[k - 1]], INFINITY)
+
+
+cdef inline uint64_t not_below(const float* scores, Py_ssize_t size, float bar) noexcept nogil:
+    """A bit for each of up to 64 scores that reaches the bar."""
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t i
+    for i in range(0, size - 7, 8):
+        bits |= <uint64_t>(lanes_above(lanes_splat(bar), lanes_load(scores + i)) ^ 0xFF) << i
+    for i in range(size & ~7, size):
+        bits |= <uint64_t>(not bar > scores[i]) << i
+    return bits
+
+
+cdef inline void rank(
+    const float* scores, Py_ssize_t size, Py_ssize_t k, int32_t* top, float* best
+) noexcept nogil:
+    """As `top_indices`, with the scores too."""
+    cdef Py_ssize_t i
+    top_indices(scores, size, k, top)
+    for i in range(k):
+        best[i] = scores[top[i]]

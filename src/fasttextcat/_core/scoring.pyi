@@ -10,15 +10,16 @@ class Scorer:
     def score(
         self,
         source: RowSource,
-        scores: _Floats | None = None,
-        best: NDArray[np.int32] | None = None,
+        scores: _Floats | None,
+        outputs: NDArray[np.int32] | None,
+        lines: _Floats | None = None,
     ) -> None: ...
 
 class DenseScorer(Scorer):
     def __init__(self, weights: _Floats, bias: _Floats) -> None: ...
 
 class QuantisedScorer(Scorer):
-    def __init__(self, weights: NDArray[np.int8], scales: _Floats, bias: _Floats) -> None: ...
+    def __init__(self, weights: NDArray[np.int8], bias: _Floats) -> None: ...
 
 class SparseScorer(Scorer):
     def __init__(

@@ -8,9 +8,10 @@ from .buffers cimport Buffer
 from .interrupts cimport spend
 from .lane_rows cimport dot
 from .primitives cimport (
-    LANES, lanes, lanes_axpy, lanes_load, lanes_load_int8, lanes_store, prefetch,
+    LANES, lanes, lanes_add, lanes_axpy, lanes_load, lanes_load_int8, lanes_mul, lanes_store,
+    prefetch,
 )
-from .ranking cimport best_index
+from .ranking cimport best_index, rank
 from .rows cimport RowReader, Rows, RowSource
 from .types cimport Row, row_at
 
@@ -33,23 +34,47 @@ cdef class Scorer:
         memcpy(scores, &self.bias[0], self.n_outputs * sizeof(float))
         self.weigh(row, scores)
 
-    def score(self, RowSource source, float[:, ::1] scores=None, int32_t[::1] best=None):
-        """Fills in each row's scores, or its best class. One output stands for two classes."""
+    def score(
+        self, RowSource source, float[:, ::1] scores, int32_t[:, ::1] outputs,
+        const float[:, ::1] lines=None,
+    ):
+        """Fills in each row's scores; or, given `outputs` too, its highest scores and theirs.
+
+        With `outputs` alone it fills in the best class, and one output stands for two classes.
+        `lines`, if given, first changes each output's score by a scale and then by a shift.
+        """
         cdef Buffer memory = Buffer()
         cdef Py_ssize_t index, width = self.n_outputs, budget = 0
-        cdef float* row_scores = <float*>memory.zeros((width + LANES) * sizeof(float))
+        cdef Py_ssize_t k = 0 if outputs is None else outputs.shape[1]
+        cdef float* own = <float*>memory.zeros((width + LANES) * sizeof(float))
         cdef RowReader reader = source.open()
         cdef Row row
         with nogil:
             for index in range(source.n_rows):
                 reader.read(index, &row)
-                self.score_row(row, row_scores)
-                if scores is not None:
-                    memcpy(&scores[index, 0], row_scores, width * sizeof(float))
+                self.score_row(row, own)
+                if lines is not None:
+                    align(own, width, &lines[0, 0], &lines[1, 0])
+                if outputs is None:
+                    memcpy(&scores[index, 0], own, width * sizeof(float))
+                elif scores is None:
+                    outputs[index, 0] = best_index(own, width) if width > 1 else own[0] > 0
                 else:
-                    best[index] = best_index(row_scores, width) if width > 1 else row_scores[0] > 0
-                spend(&budget, (4 + row.size) * (20 + width // 8))
+                    rank(own, width, k, &outputs[index, 0], &scores[index, 0])
+                spend(&budget, (4 + row.size + k) * (20 + width // 8) + k * k)
         reader.close()
+
+
+cdef inline void align(
+    float* scores, Py_ssize_t size, const float* scales, const float* shifts
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef lanes scaled
+    for i in range(0, size - 7, 8):
+        scaled = lanes_mul(lanes_load(scores + i), lanes_load(scales + i))
+        lanes_store(scores + i, lanes_add(scaled, lanes_load(shifts + i)))
+    for i in range(size & ~7, size):
+        scores[i] = scores[i] * scales[i] + shifts[i]
 
 
 cdef inline lanes load(const weight_t* weights) noexcept nogil:
@@ -76,20 +101,22 @@ cdef inline void add_columns(
 
 
 cdef inline void add_dense(
-    Row row, const weight_t* weights, const float* scales, Py_ssize_t width, float* scores
+    Row row, const weight_t* weights, Py_ssize_t step, Py_ssize_t width, float* scores
 ) noexcept nogil:
+    """A term's weights start at term * step. Bytes have their scale just before them."""
     cdef const weight_t* run[RUN]
     cdef float values[RUN]
     cdef Py_ssize_t start, size, i, column
     for start in range(0, row.size, 64):
         size = min(row.size - start, <Py_ssize_t>RUN)
         for i in range(size):
-            run[i] = weights + row.terms[start + i] * width
-            prefetch(run[i])
+            run[i] = weights + row.terms[start + i] * step
             prefetch(run[i] + width - 1)
-            values[i] = row.values[start + i]
             if weight_t is int8_t:
-                values[i] *= scales[row.terms[start + i]]
+                values[i] = row.values[start + i] * (<const float*>run[i] - 1)[0]
+            else:
+                prefetch(run[i])
+                values[i] = row.values[start + i]
         column = 0
         while width - column > 3 * LANES:
             add_columns(run, values, size, column, 4, scores)
@@ -116,22 +143,21 @@ cdef class DenseScorer(Scorer):
         if self.n_outputs == 1:
             scores[0] += dot(row, &self.weights[0, 0])
         else:
-            add_dense(row, &self.weights[0, 0], NULL, self.n_outputs, scores)
+            add_dense(row, &self.weights[0, 0], self.n_outputs, self.n_outputs, scores)
 
 
 @cython.final
 cdef class QuantisedScorer(Scorer):
-    """Byte weights laid out like the dense ones, each times its term's scale."""
+    """Byte weights [term, output]. In memory, each term's follow a float that scales them."""
 
-    cdef const int8_t[:, ::1] weights
-    cdef const float[::1] scales
+    cdef const int8_t[:, :] weights
 
-    def __init__(self, weights, scales, bias):
+    def __init__(self, weights, bias):
         Scorer.__init__(self, bias)
-        self.weights, self.scales = weights, scales
+        self.weights = weights
 
     cdef void weigh(self, Row row, float* scores) noexcept nogil:
-        add_dense(row, &self.weights[0, 0], &self.scales[0], self.n_outputs, scores)
+        add_dense(row, &self.weights[0, 0], self.weights.strides[0], self.n_outputs, scores)
 
 
 @cython.final

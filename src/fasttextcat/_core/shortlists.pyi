@@ -1,16 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat._core.scoring import Scorer
+from fasttextcat._core.rows import Rows
 
-def top_of_rows(
-    scorer: Scorer,
-    source: RowSource,
-    lines: NDArray[np.float32] | None,
-    outputs: NDArray[np.int32],
-    best: NDArray[np.float32],
-) -> None: ...
 def top_of_scores(
     scores: NDArray[np.float32], outputs: NDArray[np.int32], best: NDArray[np.float32]
 ) -> None: ...

@@ -5,61 +5,15 @@ from libc.stdint cimport int32_t
 from .buffers cimport Buffer, room
 from .interrupts cimport spend
 from .primitives cimport (
-    LANES, lanes, lanes_above, lanes_abs, lanes_add, lanes_axpy, lanes_if_above, lanes_load,
+    LANES, lanes, lanes_above, lanes_abs, lanes_axpy, lanes_if_above, lanes_load,
     lanes_mul, lanes_splat, lanes_store, lanes_sub, lowest_bit, prefetch,
 )
 from .lane_rows cimport prefetch_row
-from .ranking cimport top_indices
-from .rows cimport RowReader, Rows, RowsBuilder, RowSource
-from .scoring cimport Scorer
+from .ranking cimport rank
+from .rows cimport Rows, RowsBuilder
 from .types cimport Row, offset_t, row_at, term_t
 
 import numpy as np
-
-
-cdef inline void rank(
-    const float* scores, Py_ssize_t size, Py_ssize_t k, int32_t* outputs, float* best
-) noexcept nogil:
-    cdef Py_ssize_t i
-    top_indices(scores, size, k, outputs)
-    for i in range(k):
-        best[i] = scores[outputs[i]]
-
-
-cdef inline void align(
-    float* scores, Py_ssize_t size, const float* scales, const float* shifts
-) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef lanes scaled
-    for i in range(0, size - 7, 8):
-        scaled = lanes_mul(lanes_load(scores + i), lanes_load(scales + i))
-        lanes_store(scores + i, lanes_add(scaled, lanes_load(shifts + i)))
-    for i in range(size & ~7, size):
-        scores[i] = scores[i] * scales[i] + shifts[i]
-
-
-def top_of_rows(
-    Scorer scorer, RowSource source, const float[:, ::1] lines,
-    int32_t[:, ::1] outputs, float[:, ::1] best,
-):
-    """Fills in each row's highest scores and their outputs.
-
-    `lines`, if given, first changes each output's score by a scale and then by a shift.
-    """
-    cdef Buffer memory = Buffer()
-    cdef Py_ssize_t index, width = scorer.n_outputs, k = outputs.shape[1], budget = 0
-    cdef float* scores = <float*>memory.zeros((width + LANES) * sizeof(float))
-    cdef RowReader reader = source.open()
-    cdef Row row
-    with nogil:
-        for index in range(source.n_rows):
-            reader.read(index, &row)
-            scorer.score_row(row, scores)
-            if lines is not None:
-                align(scores, width, &lines[0, 0], &lines[1, 0])
-            rank(scores, width, k, &outputs[index, 0], &best[index, 0])
-            spend(&budget, (4 + row.size + k) * (20 + width // 8) + k * k)
-    reader.close()
 
 
 def top_of_scores(const float[:, ::1] scores, int32_t[:, ::1] outputs, float[:, ::1] best):

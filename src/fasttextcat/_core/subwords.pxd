@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from .tokens cimport Tokens
-from .words cimport WordTable
+from .word_table cimport WordTable
 
 cdef enum:
     MAX_WORD_BYTES = 96  # longer strings are no words, and get no subwords
@@ -12,8 +12,8 @@ cdef enum:
 
 cdef struct Subwords:
     uint8_t bytes[MAX_WORD_BYTES + 32]
-    uint32_t starts[MAX_SUBWORDS]
-    uint32_t ends[MAX_SUBWORDS]
+    uint32_t starts[MAX_SUBWORDS + 8]
+    uint32_t ends[MAX_SUBWORDS + 8]
     int32_t ids[MAX_SUBWORDS]
 
 

@@ -1,7 +1,8 @@
 from typing import final
 
 from fasttextcat._core.rows import Rows
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 
 @final
 class SubwordFinder:

@@ -10,7 +10,8 @@ from .rows cimport RowsBuilder
 from .tokens cimport Tokens
 from .types cimport Row
 from .unicode cimport is_continuation
-from .words cimport Words, WordTable
+from .word_table cimport WordTable
+from .words cimport Words
 
 
 @cython.final
@@ -50,9 +51,12 @@ cdef class SubwordFinder:
         """For each word, its known subwords' parts of a unit vector. A subword may repeat."""
         cdef RowsBuilder builder = RowsBuilder(16 * len(words))
         cdef float shares[MAX_SUBWORDS]
+        cdef float share
         cdef Subwords found
         cdef Tokens pieces
         cdef Py_ssize_t index, i, n_known, budget = 0
+        if add:
+            self.table.expect(2 * len(words))
         with nogil:
             for index in range(words.tokens.size):
                 pieces = self.cut(&words.tokens, index, &found)
@@ -60,9 +64,9 @@ cdef class SubwordFinder:
                     self.table.add(&pieces, found.ids)
                 else:
                     self.table.find(&pieces, found.ids)
-                n_known = 0
+                n_known, share = 0, 1 / sqrtf(max(pieces.size, 1))
                 for i in range(pieces.size):
-                    found.ids[n_known], shares[n_known] = found.ids[i], 1 / sqrtf(pieces.size)
+                    found.ids[n_known], shares[n_known] = found.ids[i], share
                     n_known += found.ids[i] >= 0
                 builder.append(Row(&found.ids[0], &shares[0], n_known), False)
                 spend(&budget, 20 * pieces.size)

@@ -8,7 +8,8 @@ from .subwords cimport SubwordFinder
 from .texts cimport Text, Texts
 from .tokens cimport Tokenizer, Tokens
 from .types cimport Row
-from .words cimport Words, WordTable
+from .word_table cimport WordTable
+from .words cimport Words
 
 cdef enum:
     STOP_WORD = -2

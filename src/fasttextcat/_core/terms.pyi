@@ -7,7 +7,8 @@ from fasttextcat._core.pairs import PairTable
 from fasttextcat._core.rows import RowSource
 from fasttextcat._core.subwords import SubwordFinder
 from fasttextcat._core.texts import Texts
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 
 STOP: int
 

@@ -18,7 +18,7 @@ from .subwords cimport SubwordFinder, Subwords
 from .texts cimport WORD_IDS, Text, Texts
 from .tokens cimport Tokenizer
 from .types cimport Row, term_t
-from .words cimport UNKNOWN, WordTable
+from .word_table cimport UNKNOWN, WordTable
 
 import numpy as np
 

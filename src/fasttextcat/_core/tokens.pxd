@@ -8,7 +8,7 @@ from .texts cimport Text
 
 cdef struct Tokens:
     const uint8_t* bytes  # token i is bytes[starts[i]:ends[i]]; 16 more bytes are readable
-    uint32_t* starts
+    uint32_t* starts      # 8 more starts and ends are readable
     uint32_t* ends
     Py_ssize_t size
 

@@ -9,7 +9,7 @@ from .folding cimport (
     CHARACTERS, SKLEARN, WORDS, WORDS_AND_PUNCTUATION, Folded, Folder, Origin, Rules,
 )
 from .primitives cimport bytes_between, lowest_bit, popcount
-from .texts cimport GIVEN, Text, Texts
+from .texts cimport GIVEN, Text, Texts, view_of
 from .unicode cimport KIND, MARK, PUNCTUATION, SEPARATOR, UNSPACED, decode, encoded_size
 
 from functools import cache
@@ -71,12 +71,7 @@ cdef class Tokenizer:
         return kind != PUNCTUATION and kind != SEPARATOR
 
     def tokens(self, Texts texts, Py_ssize_t row):
-        cdef Tokens found
-        self.scan(texts.at[row], &found)
-        return [
-            (<const char*>found.bytes)[found.starts[i]:found.ends[i]].decode()
-            for i in range(found.size)
-        ]
+        return list_tokens(self, texts.at[row])
 
     def spans(self, Texts texts, Py_ssize_t row):
         """Each token's start and end in the text. Needs `keep_origins`."""
@@ -87,6 +82,20 @@ cdef class Tokenizer:
             (origins[found.starts[i]].start, origins[found.ends[i] - 1].end)
             for i in range(found.size)
         ]
+
+
+cdef list list_tokens(Tokenizer tokenizer, Text text):
+    cdef Tokens found
+    tokenizer.scan(text, &found)
+    return [
+        (<const char*>found.bytes)[found.starts[i]:found.ends[i]].decode()
+        for i in range(found.size)
+    ]
+
+
+def tokenize(str text not None):
+    """By the default rules."""
+    return list_tokens(Tokenizer("unicode"), view_of(text))
 
 
 cdef inline void lower_block(uint8_t* block) noexcept nogil:
@@ -222,8 +231,8 @@ cdef int cut_unspaced(Tokenizer tokenizer, Tokens* tokens, Py_ssize_t n_bytes) e
     """Cuts runs of a script without spaces into overlapping pairs of letters, with their marks."""
     cdef Tokens cut = Tokens(
         tokens.bytes,
-        <uint32_t*>room(tokenizer.cut_starts, (n_bytes + 1) * sizeof(uint32_t)),
-        <uint32_t*>room(tokenizer.cut_ends, (n_bytes + 1) * sizeof(uint32_t)),
+        <uint32_t*>room(tokenizer.cut_starts, (n_bytes + 9) * sizeof(uint32_t)),
+        <uint32_t*>room(tokenizer.cut_ends, (n_bytes + 9) * sizeof(uint32_t)),
         0,
     )
     cdef Py_ssize_t i, position, here, start, last_letter, run

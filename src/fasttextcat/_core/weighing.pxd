@@ -8,7 +8,7 @@ from .types cimport Row
 @cython.final
 cdef class Weigher:
     cdef int tf, norm
-    cdef const float[::1] weights
+    cdef const float[:] weights
     cdef Py_ssize_t n_columns, n_subwords
     cdef Rows expansions
     cdef list spare_readers

@@ -9,7 +9,8 @@ from libc.math cimport log, sqrt
 from libc.string cimport memcpy
 
 from .buffers cimport Buffer, room
-from .primitives cimport LANES, lanes_load, lanes_mul, lanes_splat, lanes_store
+from .lane_rows cimport LaneSums, add_to_sums, clear_sums
+from .primitives cimport LANES, lanes, lanes_load, lanes_mul, lanes_splat, lanes_store
 from .rows cimport RowReader, Rows, RowSource
 from .types cimport Row, row_at, term_t
 
@@ -27,10 +28,13 @@ TFS = {"raw": RAW, "binary": BINARY, "log": LOG}
 NORMS = {None: NO_NORM, "l1": L1, "l2": L2}
 
 cdef float FREQUENCIES[3][TABLED_COUNTS]
-cdef int count
-for count in range(1, TABLED_COUNTS):
-    FREQUENCIES[<int>RAW][count], FREQUENCIES[<int>BINARY][count] = count, 1
-    FREQUENCIES[<int>LOG][count] = 1 + log(count)
+for tf in TFS.values():
+    for count in range(1, TABLED_COUNTS):
+        FREQUENCIES[tf][count] = frequency(tf, count)
+
+
+cdef inline float frequency(int tf, float count) noexcept nogil:
+    return count if tf == RAW else 1 if tf == BINARY else <float>(1 + log(count))
 
 
 @cython.final
@@ -53,10 +57,18 @@ cdef class Weigher:
         return reader
 
 
-cdef inline float frequency(int tf, float count) noexcept nogil:
-    if count < TABLED_COUNTS:
-        return FREQUENCIES[tf][<int>count]
-    return count if tf == RAW else 1 if tf == BINARY else <float>(1 + log(count))
+cdef inline double sum_of(const float* values, Py_ssize_t size, bint squared) noexcept nogil:
+    """In doubles, so that the order of a text's words changes no value. Zeros follow the values."""
+    cdef LaneSums sums
+    cdef lanes some
+    cdef Py_ssize_t i
+    clear_sums(&sums)
+    for i in range(0, size, 8):
+        some = lanes_load(values + i)
+        add_to_sums(&sums, lanes_mul(some, some) if squared else some)
+    for i in range(4):
+        sums.at[i] += sums.at[i + 4]
+    return (sums.at[0] + sums.at[2]) + (sums.at[1] + sums.at[3])
 
 
 @cython.final
@@ -78,19 +90,24 @@ cdef class WeighingReader(RowReader):
     cdef int weigh(self, Row* row) except -1 nogil:
         cdef Row counts = row[0]
         cdef const float* weights = &self.weigher.weights[0]
-        cdef Py_ssize_t i, size = counts.size
+        cdef const float* tabled = FREQUENCIES[self.weigher.tf]
+        cdef Py_ssize_t i, size = counts.size, step = self.weigher.weights.strides[0] // 4
         cdef int tf = self.weigher.tf, norm = self.weigher.norm
-        cdef float value, scale = 1, n_unknown = 0, unknown_weight = 0
-        cdef double total = 0
+        cdef float count, scale = 1, n_unknown = 0, unknown_weight = 0
+        cdef double total
         if size and counts.terms[size - 1] >= self.weigher.n_columns:
-            n_unknown, unknown_weight = counts.values[size - 1], weights[counts.terms[size - 1]]
+            n_unknown = counts.values[size - 1]
+            unknown_weight = self.weigher.weights[counts.terms[size - 1]]
             while size and counts.terms[size - 1] >= self.weigher.n_columns:
                 size -= 1
         cdef float* values = <float*>room(self.value_memory, (size + LANES) * sizeof(float))
+        lanes_store(values + size, lanes_splat(0))
         for i in range(size):
-            values[i] = value = frequency(tf, counts.values[i]) * weights[counts.terms[i]]
-            total += value if norm == L1 else value * value  # no weight is negative
+            count = counts.values[i]
+            count = tabled[<int>count] if count < TABLED_COUNTS else frequency(tf, count)
+            values[i] = count * weights[counts.terms[i] * step]
         if norm != NO_NORM:
+            total = sum_of(values, size, norm == L2)  # no weight is negative
             total += n_unknown * (unknown_weight if norm == L1 else unknown_weight ** 2)
             scale = <float>(1 / (total if norm == L1 else sqrt(total))) if total > 1e-30 else 0
             for i in range(0, size, 8):

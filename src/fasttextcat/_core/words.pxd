@@ -1,32 +1,22 @@
 cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memcpy
 
-from .buffers cimport Buffer
 from .tokens cimport Tokens
 
 cdef enum:
-    UNKNOWN = -1
-
-
-cdef struct Slot:
-    uint64_t head  # a short word's first 8 bytes, or a long word's hash; 0 in a free slot
-    uint32_t tail  # a short word's next 4 bytes, or a long word's place in the list
-    int32_t id
+    SLACK = 16  # readable bytes past a word's start
 
 
 @cython.final
 cdef class Words:
-    cdef readonly object data, starts
+    cdef readonly object data
+    cdef uint32_t[:, ::1] edges
     cdef Tokens tokens
 
 
-@cython.final
-cdef class WordTable:
-    cdef Buffer slot_memory, spare_memory, data, starts
-    cdef Slot* slots
-    cdef size_t mask
-    cdef readonly Py_ssize_t size
-
-    cdef void find(self, const Tokens* tokens, int32_t* ids) noexcept nogil
-    cdef int add(self, const Tokens* tokens, int32_t* ids) except -1 nogil
-    cdef int make_room(self, Py_ssize_t n_words) except -1 nogil
+cdef inline void copy_word(char* target, const uint8_t* word, size_t size) noexcept nogil:
+    """Writes up to SLACK bytes too many, since a copy of a fixed size needs no call."""
+    memcpy(target, word, SLACK)
+    if size > SLACK:
+        memcpy(target, word, size)

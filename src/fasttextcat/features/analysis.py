@@ -9,9 +9,11 @@ from fasttextcat._base.arrays import Mask
 from fasttextcat._base.errors import InputError, needs_extra
 from fasttextcat._base.state import State, Stored
 from fasttextcat._base.texts import TextColumn, as_texts
+from fasttextcat._core import tokens
 from fasttextcat._core.texts import Texts
 from fasttextcat._core.tokens import RULES, Tokenizer
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 from fasttextcat.features.html import strip_html
 from fasttextcat.features.stop_words import ENGLISH
 
@@ -20,7 +22,7 @@ def tokenize(text: str) -> list[str]:
     """The text's tokens, by the default rules."""
     if not isinstance(text, str) and text is not None:
         raise InputError(f"tokenize takes one str, not {type(text).__name__}.")
-    return Tokenizer("unicode").tokens(as_texts([text]), 0)
+    return tokens.tokenize(str.__str__(text or ""))
 
 
 class Analyzer(Stored):
@@ -90,7 +92,7 @@ class Analyzer(Stored):
         as_typed = {_storable(word) for word in listed} - {""}  # for ready-made tokens
         if self.rules == "sklearn":
             return as_typed
-        return as_typed | {tokens[0] for tokens in folded if len(tokens) == 1}
+        return as_typed | {found[0] for found in folded if len(found) == 1}
 
     def _lemma_table(self, table: Mapping[str, str]) -> dict[str, str]:
         words, lemmas = (

@@ -12,7 +12,8 @@ from fasttextcat._base.arrays import Array, Codes
 from fasttextcat._base.texts import TextColumn
 from fasttextcat._core import corpus as kernel
 from fasttextcat._core.texts import Texts, concatenate
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 from fasttextcat.features.analysis import Analyzer
 
 

@@ -12,7 +12,8 @@ from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat._core.terms import STOP, Lexicon, TermCounts
 from fasttextcat._core.texts import Texts
 from fasttextcat._core.weighing import NORMS, TFS, Weighed, Weigher
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.corpus import Corpus, split_into_words
 from fasttextcat.features.vocabulary import Vocabulary

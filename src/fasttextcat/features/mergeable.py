@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasttextcat._base.arrays import Codes
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 from fasttextcat.features.candidates import Limits, terms_within
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.ngrams import frequent_ngrams

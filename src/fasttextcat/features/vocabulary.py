@@ -10,7 +10,8 @@ from fasttextcat._base.state import State, Stored
 from fasttextcat._core.pairs import PairTable
 from fasttextcat._core.rows import Rows
 from fasttextcat._core.subwords import SubwordFinder
-from fasttextcat._core.words import Words, WordTable
+from fasttextcat._core.word_table import WordTable
+from fasttextcat._core.words import Words
 from fasttextcat.features.analysis import stored_words
 
 NO_COLUMN = -1

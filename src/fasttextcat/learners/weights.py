@@ -8,7 +8,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Floats
 from fasttextcat._base.matrices import checked_rows
 from fasttextcat._base.state import State, Stored
-from fasttextcat._core import scoring, shortlists, sparse, tables
+from fasttextcat._core import scoring, sparse, tables
 from fasttextcat._core.buffers import zero_bytes
 from fasttextcat._core.rows import Rows, RowSource
 
@@ -67,11 +67,15 @@ class LinearWeights(Stored):
         raise NotImplementedError
 
     def scores(self, source: RowSource) -> Floats:
-        return self._fill(source, "scores", np.empty((source.n_rows, self.n_outputs), np.float32))
+        scores = np.empty((len(source), self.n_outputs), np.float32)
+        self._fill(source, scores, None)
+        return scores
 
     def best(self, source: RowSource) -> Codes:
         """Each row's best class, with no array of scores made."""
-        return self._fill(source, "best", np.empty(source.n_rows, np.int32))
+        best = np.empty(len(source), np.int32)
+        self._fill(source, None, best[:, None])
+        return best
 
     def top(self, source: RowSource, k: int, lines: Floats | None = None) -> tuple[Codes, Floats]:
         """Each row's k best outputs and their scores, with no array of all scores.
@@ -79,27 +83,25 @@ class LinearWeights(Stored):
         `lines` has a scale and then a shift for each output's score.
         """
         outputs, best = np.empty((len(source), k), np.int32), np.empty((len(source), k), np.float32)
-
-        def rank(part: slice) -> None:
-            rows = source if len(parts) == 1 else source.slice(part.start, part.stop)
-            shortlists.top_of_rows(self.scorer, rows, lines, outputs[part], best[part])
-
-        threads.run(rank, parts := self._parts(source))
+        self._fill(source, best, outputs, lines)
         return outputs, best
 
-    def _parts(self, source: RowSource) -> list[slice]:
-        return threads.split(source.n_rows, source.work * (1 + self.n_outputs // 32), 8)
+    def hosting(self, term_weights: Floats) -> Floats:
+        """The same values, lying where scoring a text reads them soonest."""
+        return term_weights
 
-    def _fill(self, source: RowSource, name: str, answers: Array) -> Array:
+    def _fill(
+        self, source: RowSource, scores: Any, outputs: Any, lines: Floats | None = None
+    ) -> None:
         def score(part: slice) -> None:
-            self.scorer.score(source.slice(part.start, part.stop), **{name: answers[part]})
+            some, ranked = (None if whole is None else whole[part] for whole in (scores, outputs))
+            self.scorer.score(source.slice(part.start, part.stop), some, ranked, lines)
 
-        parts = self._parts(source)
+        parts = threads.split(len(source), source.work * (1 + self.n_outputs // 32), 8)
         if len(parts) == 1:
-            self.scorer.score(source, **{name: answers})
+            self.scorer.score(source, scores, outputs, lines)
         else:
             threads.run(score, parts)
-        return answers
 
     @staticmethod
     def _checked_bias(state: State) -> Floats:
@@ -110,7 +112,7 @@ class LinearWeights(Stored):
 
 class DenseWeights(LinearWeights):
     def __init__(self, table: Array, bias: Array) -> None:
-        self.table, self.bias = _with_slack(table, np.float32), _floats(bias)
+        self.table, self.bias = _with_slack(table), _floats(bias)
         self.n_terms = len(table)
         self.scorer = scoring.DenseScorer(self.table, self.bias)
 
@@ -121,7 +123,7 @@ class DenseWeights(LinearWeights):
         return self.table[:, output]
 
     def quantised(self) -> "QuantisedWeights":
-        table = zero_table(self.n_terms, self.n_outputs, np.int8)
+        table = np.empty((self.n_terms, self.n_outputs), np.int8)
         scales = np.empty(self.n_terms, np.float32)
         tables.quantise(self.table, table, scales)
         return QuantisedWeights(table, scales, self.bias)
@@ -135,12 +137,26 @@ class DenseWeights(LinearWeights):
 
 
 class QuantisedWeights(LinearWeights):
-    """A byte for each weight, times a scale for each term."""
+    """A byte for each weight, times a scale for each term.
+
+    Scoring waits on memory, so all that it reads of a term shares a record: a place for the
+    vectorizer's term weight, the scale, and the bytes. A short record lies in one cache line.
+    """
 
     def __init__(self, table: Array, scales: Floats, bias: Floats) -> None:
-        self.table, self.scales, self.bias = _with_slack(table, np.int8), scales, bias
-        self.n_terms = len(table)
-        self.scorer = scoring.QuantisedScorer(self.table, scales, bias)
+        self.n_terms, self.bias = len(table), bias
+        size = 8 + len(bias)
+        size = 1 << (size - 1).bit_length() if size <= 64 else size + -size % 4
+        records = zero_table(self.n_terms + 1, size, np.int8)  # the last is an unknown word's
+        self._term_weights, self.scales = records.view(np.float32).T[:2]
+        self.table, self.scales = records[:-1, 8 : 8 + len(bias)], self.scales[:-1]
+        self.table[:], self.scales[:] = table, scales
+        self.scorer = scoring.QuantisedScorer(self.table, bias)
+
+    def hosting(self, term_weights: Floats) -> Floats:
+        hosted = self._term_weights[: len(term_weights)]
+        hosted[:] = term_weights
+        return hosted
 
     def dense(self, terms: Array | None = None) -> Floats:
         chosen = slice(None) if terms is None else terms
@@ -224,12 +240,12 @@ def _halves(values: Floats) -> Array:
     return values.clip(-largest, largest).astype(np.float16)
 
 
-def _with_slack(table: Array, dtype: Any) -> Array:
+def _with_slack(table: Array) -> Floats:
     memory = table.base
-    if table.dtype == dtype and table.flags.c_contiguous and isinstance(memory, np.ndarray):
+    if table.dtype == np.float32 and table.flags.c_contiguous and isinstance(memory, np.ndarray):
         slack = memory.ctypes.data + memory.nbytes - table.ctypes.data - table.nbytes
         if memory.flags.c_contiguous and slack >= LANES * table.itemsize:
             return table
-    roomy = zero_table(len(table), table.shape[1], dtype)
+    roomy = zero_table(*table.shape)
     roomy[...] = table
     return roomy
