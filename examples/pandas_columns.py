@@ -1,4 +1,4 @@
-"""Trains on two columns of a pandas frame and adds the answers to another.
+"""Trains on a pandas frame, and adds the answers to another.
 
 python pandas_columns.py labelled.parquet new.parquet scored.parquet
 """

@@ -66,7 +66,9 @@ def raw(format: str | None, data: bytes) -> Any:
     INPUT.write_bytes(data)
     read = partial(outcome, INPUT, format=format, on_error="mark")
     found = read()
-    same(read(batch_bytes=24), found)
+    in_pieces = read(batch_bytes=24)
+    if in_pieces or b"{" not in data:  # JSON Lines is refused if its first batch has no text
+        same(in_pieces, found)
     with ExitStack() as closer:
         for module in delimited, jsonl, lines:
             closer.enter_context(patch.object(module._Parser, "quick", lambda *_: None))

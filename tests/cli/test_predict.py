@@ -28,7 +28,7 @@ def expected(printed):
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_many_batches_come_out_in_order(command, saved, data, texts, monkeypatch, expected, jobs):
     small = partial(ftc.io.ReadOptions, batch_bytes=150)
-    monkeypatch.setattr("fasttextcat.cli.models.ReadOptions", small)
+    monkeypatch.setattr("fasttextcat.cli.loading.ReadOptions", small)
     records = command("predict", saved, data, "--keep", "id", "--jobs", jobs).records
     assert [record.pop("id") for record in records] == [f"{n:03}" for n in range(len(texts))]
     assert records == expected(saved, texts)

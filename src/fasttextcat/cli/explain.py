@@ -11,7 +11,7 @@ import click
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import as_strings, one_text
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.cli.models import batches_for, known_labels, load_model
+from fasttextcat.cli.loading import batches_for, known_labels, load_model
 from fasttextcat.cli.options import (
     Reading,
     jobs_option,

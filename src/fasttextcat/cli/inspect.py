@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fasttextcat.cli.models import known_labels, load_model
+from fasttextcat.cli.loading import known_labels, load_model
 from fasttextcat.cli.options import jobs_option, json_option, model_argument
 from fasttextcat.cli.output import file_size, show, show_json
 from fasttextcat.evaluation.description import Description, describe

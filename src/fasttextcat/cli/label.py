@@ -9,12 +9,12 @@ import click
 
 from fasttextcat._base.errors import InputError, NotFittedError
 from fasttextcat._base.texts import as_strings
-from fasttextcat.cli.files import check_output
 from fasttextcat.cli.keyboard import keyboard
-from fasttextcat.cli.models import make_model, model_options, save_model
+from fasttextcat.cli.models import make_model, model_options
 from fasttextcat.cli.options import Reading, jobs_option, reading_options
 from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.progress import working
+from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.whole_files import read_whole
 from fasttextcat.evaluation.wording import counted
 from fasttextcat.io.options import STANDARD_STREAM

@@ -1,9 +1,7 @@
-"""Models from the command line: `--learner` and `--set` make one, and a file holds one."""
+"""The unfitted model that `--learner` and `--set` describe."""
 
 import json
-import os
 import re
-import sys
 from collections.abc import Sequence
 from inspect import Parameter
 from pathlib import Path
@@ -12,14 +10,9 @@ from typing import Any
 import click
 
 import fasttextcat
-from fasttextcat._base.classifying import Classifier
 from fasttextcat._base.errors import InputError
-from fasttextcat._base.texts import SeparateFields
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.cli.options import Command, Reading
-from fasttextcat.cli.output import file_size, tell
-from fasttextcat.io import Batches, ReadOptions, clean_labels
-from fasttextcat.io.options import STANDARD_STREAM, as_names
+from fasttextcat.cli.options import Command
 from fasttextcat.learners.base import Learner
 from fasttextcat.learners.rules import KeywordRules
 
@@ -47,7 +40,7 @@ LEARNERS = {
 }
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
-set_option = click.option(
+_set_option = click.option(
     "--set",
     "settings",
     metavar="NAME=VALUE",
@@ -61,7 +54,7 @@ def model_options(command: Command) -> Command:
     """The arguments `learner` and `settings`, for `make_model`."""
     names = f"One of {', '.join(LEARNERS)}. A wrapper names the learner inside: ecoc:nb."
     names += " rules:FILE.json reads keywords for each class."
-    return click.option("--learner", metavar="NAME", help=names)(set_option(command))
+    return click.option("--learner", metavar="NAME", help=names)(_set_option(command))
 
 
 def make_model(learner: str | None, settings: Sequence[str] = ()) -> TextClassifier:
@@ -159,46 +152,3 @@ def bare_learner(model: TextClassifier) -> Learner:
             "svmlight files hold no texts, so --set takes only the learner's settings."
         )
     return model._plan().learner
-
-
-def load_model(path: str) -> Any:
-    """A `TextClassifier` or a bare learner."""
-    model = fasttextcat.load(path)
-    if not isinstance(model, Classifier):
-        raise InputError(f"{path} holds a {type(model).__name__}, which does not classify.")
-    return model
-
-
-def batches_for(model: Any, paths: Sequence[str], reading: Reading) -> Batches:
-    """Reads with what the model knows: its text columns, or its width.
-
-    If `paths` lead to the keyboard, each line is a text, whatever it looks like.
-    """
-    if isinstance(model, Learner):
-        return Batches(paths, ReadOptions(**reading, n_features=model.n_features_in_))
-    if STANDARD_STREAM in paths and sys.stdin.isatty() and "format" not in reading:
-        tell("Type one text a line. Ctrl-D ends.")
-        reading = reading | {"format": "lines"}
-    fields = model.vectorizer_.fields_
-    if isinstance(fields, SeparateFields):
-        reading = {"text": fields} | reading
-    return Batches(paths, ReadOptions(**reading), fields or ())
-
-
-def save_model(model: Any, path: str, reading: Reading) -> str:
-    """Saves the model with the names of its text columns, and gives the line that says so."""
-    if "text" in reading and isinstance(model, TextClassifier) and not model.vectorizer_.fields_:
-        model.vectorizer_.fields_ = as_names(reading["text"])
-    model.save(path)
-    return f"Saved {path} ({file_size(os.path.getsize(path))})."
-
-
-def known_labels(model: Any, names: Sequence[str], option: str, others: Sequence[Any] = ()) -> Any:
-    """Typed labels as the model's own classes, or as some `others`, in spelling and type."""
-    known = [*model.classes_.tolist(), *others]
-    labels = [clean_labels([name], known).labels[0] for name in names]
-    for name, label in zip(names, labels, strict=True):
-        if label not in known:
-            listing = ", ".join(map(repr, known[:30])) + ", ..." * (len(known) > 30)
-            raise InputError(f"{option} {name!r} is not one of the model's labels: {listing}.")
-    return labels

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fasttextcat._base.pipeline import pipeline
-from fasttextcat.cli.models import batches_for, known_labels, load_model
+from fasttextcat.cli.loading import batches_for, known_labels, load_model
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
 from fasttextcat.cli.output import notify
 from fasttextcat.cli.progress import progress

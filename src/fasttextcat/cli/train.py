@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from fasttextcat.cli.files import check_output, training_data
-from fasttextcat.cli.models import bare_learner, make_model, model_options, save_model
+from fasttextcat.cli.models import bare_learner, make_model, model_options
 from fasttextcat.cli.options import Reading, data_argument, jobs_option, reading_options
 from fasttextcat.cli.output import say
 from fasttextcat.cli.progress import working
+from fasttextcat.cli.saving import check_output, save_model
+from fasttextcat.cli.streamed_files import training_data
 from fasttextcat.evaluation.wording import counted
 from fasttextcat.io.corpus import is_matrix
 

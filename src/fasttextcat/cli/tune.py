@@ -8,8 +8,7 @@ import click
 import fasttextcat
 from fasttextcat._base.errors import InputError
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.cli.files import check_output
-from fasttextcat.cli.models import make_model, model_options, parse_value, save_model, setting_paths
+from fasttextcat.cli.models import make_model, model_options, parse_value, setting_paths
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
@@ -19,6 +18,7 @@ from fasttextcat.cli.options import (
 )
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
+from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.whole_files import fold_options, read_whole
 from fasttextcat.evaluation.cross_validation import SCORINGS
 from fasttextcat.evaluation.grids import default_grid

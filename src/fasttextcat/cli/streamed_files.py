@@ -1,7 +1,5 @@
-"""The files of a command: labelled data to learn from, and outputs that must be possible."""
+"""Labelled data for the commands that read it once, as a stream."""
 
-import os
-import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -16,23 +14,7 @@ from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
 from fasttextcat.io import Batch, Batches, clean_labels, read_batches
 from fasttextcat.io.corpus import is_matrix
-from fasttextcat.io.options import STANDARD_STREAM, format_and_codec
 from fasttextcat.io.reading import stack_matrices
-from fasttextcat.io.writing import protect_inputs
-
-
-def check_output(path: str, inputs: Sequence[str]) -> None:
-    """Fails before the long work if a model or a page could not, or should not, go to `path`."""
-    if path == STANDARD_STREAM or not os.path.basename(path) or os.path.isdir(path):
-        raise InputError(f"{path!r} is not the name of a file. Name the file to write.")
-    protect_inputs(path, list(inputs))
-    if os.path.isfile(path) and format_and_codec(path)[0] not in (None, "svmlight"):
-        raise InputError(f"{path} exists and is named like data. Choose another output file.")
-    if os.path.isfile(path) or not os.path.exists(path):
-        try:
-            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 class LabelledData:

@@ -1,0 +1,50 @@
+"""A saved model, and what it knows of the command's inputs and labels."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import fasttextcat
+from fasttextcat._base.classifying import Classifier
+from fasttextcat._base.errors import InputError
+from fasttextcat._base.texts import SeparateFields
+from fasttextcat.cli.options import Reading
+from fasttextcat.cli.output import tell
+from fasttextcat.io import Batches, ReadOptions, clean_labels
+from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.learners.base import Learner
+
+
+def load_model(path: str) -> Any:
+    """A `TextClassifier` or a bare learner."""
+    model = fasttextcat.load(path)
+    if not isinstance(model, Classifier):
+        raise InputError(f"{path} holds a {type(model).__name__}, which does not classify.")
+    return model
+
+
+def batches_for(model: Any, paths: Sequence[str], reading: Reading) -> Batches:
+    """Reads with what the model knows: its text columns, or its width.
+
+    If `paths` lead to the keyboard, each line is a text, whatever it looks like.
+    """
+    if isinstance(model, Learner):
+        return Batches(paths, ReadOptions(**reading, n_features=model.n_features_in_))
+    if STANDARD_STREAM in paths and sys.stdin.isatty() and "format" not in reading:
+        tell("Type one text a line. Ctrl-D ends.")
+        reading = reading | {"format": "lines"}
+    fields = model.vectorizer_.fields_
+    if isinstance(fields, SeparateFields):
+        reading = {"text": fields} | reading
+    return Batches(paths, ReadOptions(**reading), fields or ())
+
+
+def known_labels(model: Any, names: Sequence[str], option: str, others: Sequence[Any] = ()) -> Any:
+    """Typed labels as the model's own classes, or as some `others`, in spelling and type."""
+    known = [*model.classes_.tolist(), *others]
+    labels = [clean_labels([name], known).labels[0] for name in names]
+    for name, label in zip(names, labels, strict=True):
+        if label not in known:
+            listing = ", ".join(map(repr, known[:30])) + ", ..." * (len(known) > 30)
+            raise InputError(f"{option} {name!r} is not one of the model's labels: {listing}.")
+    return labels

@@ -1,0 +1,35 @@
+"""Writes a model, after checking early that it can be written."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+
+from fasttextcat._base.errors import InputError
+from fasttextcat.classifier import TextClassifier
+from fasttextcat.cli.options import Reading
+from fasttextcat.cli.output import file_size
+from fasttextcat.io.options import STANDARD_STREAM, as_names, format_and_codec
+from fasttextcat.io.writing import protect_inputs
+
+
+def check_output(path: str, inputs: Sequence[str]) -> None:
+    """Fails before the long work if a model or a page could not, or should not, go to `path`."""
+    if path == STANDARD_STREAM or not os.path.basename(path) or os.path.isdir(path):
+        raise InputError(f"{path!r} is not the name of a file. Name the file to write.")
+    protect_inputs(path, list(inputs))
+    if os.path.isfile(path) and format_and_codec(path)[0] not in (None, "svmlight"):
+        raise InputError(f"{path} exists and is named like data. Choose another output file.")
+    if os.path.isfile(path) or not os.path.exists(path):
+        try:
+            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def save_model(model: Any, path: str, reading: Reading) -> str:
+    """Saves the model with the names of its text columns, and gives the line that says so."""
+    if "text" in reading and isinstance(model, TextClassifier) and not model.vectorizer_.fields_:
+        model.vectorizer_.fields_ = as_names(reading["text"])
+    model.save(path)
+    return f"Saved {path} ({file_size(os.path.getsize(path))})."
