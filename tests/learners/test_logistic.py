@@ -87,6 +87,13 @@ def test_multinomial_l1_reaches_sagas_objective_with_exact_zeros(n_classes):
     assert (model.coef_ == 0).mean() > 0.5
 
 
+def test_multinomial_l1_needs_few_steps_with_many_classes():
+    X, y = unit_rows_and_labels(n_rows=600, n_classes=100, length=8)
+    assert (
+        ftc.LogisticRegression(30, penalty="l1", multi_class="multinomial").fit(X, y).n_iter_ < 20
+    )
+
+
 @pytest.mark.parametrize("multi_class", ["ovr", "multinomial"])
 def test_newtons_method_finishes_what_the_dual_leaves(multi_class):
     X, y = counts_and_labels()

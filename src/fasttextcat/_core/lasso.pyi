@@ -12,5 +12,6 @@ def newton_step(
     slopes: NDArray[np.float64],
     masses: NDArray[np.float64],
     shares: NDArray[np.float64] | None,
+    dampings: NDArray[np.float32],
     seed: int,
 ) -> NDArray[np.float32]: ...

@@ -2,12 +2,14 @@
 
 It minimises a quadratic model of the loss, plus the penalty, one weight at a time. Over a row's
 scores the model's Hessian is diag(masses) - masses * shares', which is the softmax's; without
-`shares` the outputs are separate problems.
+`shares` the outputs are separate problems. A badly wrong score has a steep slope and almost no
+curvature, so damping * |slopes| is added to the diagonal, which keeps its change near 1 / damping.
 
-Invariant: with u the change in a row's scores, its slopes are slopes + masses * (u - shares . u).
+Invariant: with u the change in a row's scores, its slopes are
+slopes + masses * (u - shares . u) + damping * |slopes| * u.
 """
 
-from libc.math cimport fabs
+from libc.math cimport fabs, fabsf
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .interrupts cimport spend
@@ -17,7 +19,7 @@ from .types cimport Row, row_at
 
 import numpy as np
 
-cdef double SETTLED = 0.002  # a sweep's share of all the gain so far
+cdef double SETTLED = 0.01  # a sweep's share of all the gain so far
 
 cdef enum:
     MAX_SWEEPS = 100
@@ -33,11 +35,13 @@ cdef struct Cell:
 
 def newton_step(
     Rows columns, const int64_t[::1] terms, const int64_t[::1] outputs,
-    const float[::1] penalties, float[::1] weights, slopes, masses, shares, uint64_t seed,
+    const float[::1] penalties, float[::1] weights, slopes, masses, shares,
+    const float[::1] dampings, uint64_t seed,
 ):
     """Moves `weights`, which belong to these pairs of a term and an output, to the model's optimum.
 
-    The model's arrays are [row, output], as is the result: the change in the scores.
+    The model's arrays are [row, output], as is the result: the change in the scores. Each output
+    has a damping above 0.
     """
     table = np.zeros((*slopes.T.shape, 4), np.float32)
     table[..., 0], table[..., 1] = slopes.T, masses.T
@@ -50,20 +54,19 @@ def newton_step(
     cdef int32_t[::1] order = np.arange(len(terms) + 1, dtype=np.int32)
     cdef Py_ssize_t i, j, pair, n_pairs = len(terms), n_active = n_pairs, n_kept, budget = 0
     cdef double slope, curvature, goal, reach, gain, all_gain = 0
-    cdef float step
+    cdef float step, damping
     cdef Cell* cells
     cdef Cell* cell
     cdef Row column
     with nogil:
         for pair in range(n_pairs):
             column, curvature = row_at(&columns.matrix, terms[pair]), 1e-20
-            cells = <Cell*>&model[outputs[pair], 0, 0]
+            cells, damping = <Cell*>&model[outputs[pair], 0, 0], dampings[outputs[pair]]
             for j in range(column.size):
                 cell = cells + column.terms[j]
-                # The floor keeps a step finite where every row that it touches is saturated.
                 curvature += (
                     <double>column.values[j] * column.values[j]
-                    * (cell.mass * (1 - cell.share) + 1e-4 * fabs(cell.slope))
+                    * (cell.mass * (1 - cell.share) + damping * fabsf(cell.slope))
                 )
             curvatures[pair] = curvature
             spend(&budget, 10 + 2 * column.size)
@@ -73,11 +76,12 @@ def newton_step(
             for i in range(n_active):
                 pair = order[i]
                 column, slope = row_at(&columns.matrix, terms[pair]), 0
-                cells = <Cell*>&model[outputs[pair], 0, 0]
+                cells, damping = <Cell*>&model[outputs[pair], 0, 0], dampings[outputs[pair]]
                 for j in range(column.size):
                     cell = cells + column.terms[j]
                     slope += column.values[j] * (
                         cell.slope + cell.mass * (cell.change - means[column.terms[j]])
+                        + damping * fabsf(cell.slope) * cell.change
                     )
                 spend(&budget, 20 + 3 * column.size)
                 if weights[pair] == 0 and fabs(slope) < 0.8 * penalties[pair]:

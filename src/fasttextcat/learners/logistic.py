@@ -12,7 +12,10 @@ from fasttextcat._base.errors import ConvergenceWarning, as_sklearn
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
-from fasttextcat._core import logistic, sparse
+from fasttextcat._core import sparse
+from fasttextcat._core.logistic import Solver
+from fasttextcat._core.logistic_binary import BinarySolver
+from fasttextcat._core.logistic_softmax import SoftmaxSolver
 from fasttextcat._core.rows import Rows
 from fasttextcat.learners import logistic_newton as newton
 from fasttextcat.learners.base import LogOddsMixin, log_softmax
@@ -110,18 +113,17 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
 
         def solve_l1(outputs: slice, weights: Floats) -> Floats:
             costs = costs_of(outputs)[order]
+            loss, width = newton.BinaryLoss(costs), costs.shape[1]
             table, solved, n_steps = newton.solve_l1(
-                columns(), penalties, newton.BinaryLoss(costs), costs.shape[1], *self._limits
+                columns(), penalties, loss, width, self.tol, self.max_iter
             )
             outcomes.append((solved, n_steps))
-            weights[:, : costs.shape[1]] = table[:-1]
+            weights[:, :width] = table[:-1]
             return table[-1] * np.float32(feature)
 
         def solve_l2(outputs: slice, weights: Floats) -> Floats:
             costs, duals = costs_of(outputs), zero_table(rows.n_rows, 2 * LANES)
-            solver = logistic.BinarySolver(
-                rows, order, squared_norms, costs, weights, duals, feature
-            )
+            solver = BinarySolver(rows, order, squared_norms, costs, weights, duals, feature)
             bias, solved, n_epochs = self._solve_dual(solver, seed + outputs.start)
             outcomes.append((True, n_epochs))
             for lane in range(0 if solved else costs.shape[1]):
@@ -160,12 +162,12 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         bias: Array
         if self.penalty == "l1":
             found, solved, n_steps = newton.solve_l1(
-                columns(), penalties, loss, n_classes, *self._limits
+                columns(), penalties, loss, n_classes, self.tol, self.max_iter
             )
             table, bias = found[:-1], found[-1] * feature
         else:
             table = zero_table(rows.n_terms, n_classes + -n_classes % LANES)
-            solver = logistic.SoftmaxSolver(
+            solver = SoftmaxSolver(
                 rows, order, squared_norms, classes, n_classes, costs, table, feature
             )
             bias, solved, n_steps = self._solve_dual(solver, seed_of(self.random_state))
@@ -179,11 +181,7 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
             return DenseWeights(np.diff(table), np.diff(bias))
         return DenseWeights(table, bias - bias.mean())
 
-    @property
-    def _limits(self) -> tuple[float, int]:
-        return self.tol, self.max_iter
-
-    def _solve_dual(self, solver: logistic.Solver, seed: int) -> tuple[Floats, bool, int]:
+    def _solve_dual(self, solver: Solver, seed: int) -> tuple[Floats, bool, int]:
         bias, solved, n_epochs = solver.solve(max(self.tol, _FLOAT32_TOL), self.max_iter, seed)
         return bias, solved and self.tol >= _FLOAT32_TOL, n_epochs
 

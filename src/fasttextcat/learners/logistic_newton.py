@@ -20,6 +20,8 @@ _MAX_L2_STEPS = 200
 _ENOUGH_DESCENT = 0.01  # the share of its promised decrease that a step must deliver
 _L1_CAUTION = 0.3  # steps are inexact, so more is left than the last one promised
 _FLOAT32_TOL = 1e-7
+_FIRST_DAMPING, _LEAST_DAMPING = 0.25, 1e-4
+_EASING = 0.5  # of the damping, after a step that needed no shortening
 _SATURATED = 40  # log-odds beyond this would only make slow subnormal numbers
 
 
@@ -88,6 +90,7 @@ def solve_l1(
     weights = np.zeros((columns.n_rows, n_outputs), np.float32)
     scores = np.zeros((columns.n_terms, n_outputs))
     value = loss.value(scores)
+    damping = np.full(len(value), _FIRST_DAMPING)
 
     def total(outputs: Array, amounts: Array) -> Array:
         return loss.by_problem(np.bincount(outputs, amounts, n_outputs))
@@ -99,7 +102,8 @@ def solve_l1(
         terms, outputs = np.divmod(movable, n_outputs)
         new, factors = weights[terms, outputs], penalties[terms]
         old = new.astype(np.float64)
-        change = lasso.newton_step(columns, terms, outputs, factors, new, *model, n_steps)
+        dampings = np.broadcast_to(damping, n_outputs).astype(np.float32)
+        change = lasso.newton_step(columns, terms, outputs, factors, new, *model, dampings, n_steps)
         size = total(outputs, factors * np.abs(old))
         promise = size - total(outputs, factors * np.abs(new))
         promise = promise - loss.by_problem((model.slopes * change).sum(axis=0))
@@ -115,6 +119,7 @@ def solve_l1(
                 break
             length[short] *= np.where(settled, 0, 0.5)[short]
         scores, weights[terms, outputs] = tried_scores, tried
+        damping = (damping * np.where(length < 1, 4, _EASING)).clip(_LEAST_DAMPING, 1)
         if settled.all():
             return weights, True, n_steps
     return weights, False, max_steps
