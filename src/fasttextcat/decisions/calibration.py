@@ -12,6 +12,7 @@ from fasttextcat.decisions.held_out import HeldOut
 _EXACT_RIVALS = 8  # the fit sees the nearest classes one by one, and the others in groups
 _MAX_ROWS = 4000
 _LEAST = 1e-3
+_CAUTION = 4  # held-out rows at which the best class's log-odds are halved
 _NO_CORRECTION = np.array([0.0, 1.0, 0.0])
 
 
@@ -45,8 +46,9 @@ class Calibration(Stored):
         rivals = _terms(gaps, heights[:, None], knee)
         # As in Platt's method, a little doubt in each label keeps perfect scores from certainty.
         doubt = 1 / (len(gaps) + 2)
-        truth = (1 - doubt) * _terms(true_gaps, heights, knee) + doubt * rivals[:, :, 1]
-        shape = _minimise(rivals, repeats, truth, weights, start, np.full(4, _LEAST), pull=0.05)
+        any_rival = rivals[:, :, 1:] @ repeats[1:] / repeats[1:].sum()
+        truth = (1 - doubt) * _terms(true_gaps, heights, knee) + doubt * any_rival
+        shape = _minimise(rivals, repeats, truth, weights, start, np.full(4, _LEAST), pull=0.2)
 
         best, chances = Calibration(shape, _NO_CORRECTION, knee, ramp).top(scores, 1)
         log_odds = np.log(chances[:, 0] / (1 - chances[:, 0]))
@@ -54,6 +56,8 @@ class Calibration(Stored):
         truth = wrong * np.where(best[:, 0] == truths, doubt, 1 - doubt)
         sides, lowest = np.stack([0 * wrong, wrong], axis=2), np.array([-30, 0.1, -30])
         correction = _minimise(sides, np.ones(2), truth, weights, _NO_CORRECTION, lowest, pull=4)
+        # Few rows leave the curve itself uncertain, and an average of steep curves is flatter.
+        correction[1] *= len(rows) / (len(rows) + _CAUTION)
         return Calibration(shape, correction, knee, ramp)
 
     def probabilities(self, scores: Floats) -> Doubles:
