@@ -30,6 +30,8 @@ LEARNERS = [
     ftc.Rocchio(),
 ]
 
+ONE_OF_EACH_KIND = list({type(learner): learner for learner in reversed(LEARNERS)}.values())
+
 
 def least_accuracy(learner):
     """On the synthetic data, where a tree is at a loss: no few words decide a class."""

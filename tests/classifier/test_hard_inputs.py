@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from every_learner import LEARNERS, least_accuracy
+from every_learner import ONE_OF_EACH_KIND
 from synthetic import texts_and_labels, word
 
 import fasttextcat as ftc
@@ -22,10 +22,7 @@ ALIKE = {
 }
 
 
-ONE_OF_EACH_KIND = {type(learner): learner for learner in reversed(LEARNERS)}
-
-
-@pytest.fixture(params=[None, *ONE_OF_EACH_KIND.values()], ids=repr)
+@pytest.fixture(params=[None, *ONE_OF_EACH_KIND], ids=repr)
 def model(request):
     return ftc.TextClassifier(request.param, n_jobs=1)
 
@@ -85,13 +82,32 @@ def test_a_class_of_one_example_trains_validates_and_tunes(model):
     assert ftc.tune(texts, labels, {"vectorizer__min_df": [1]}, model, cv=3).best_score > 0.6
 
 
-def test_a_rare_class_with_words_of_its_own_is_predicted(model):
-    rng = np.random.default_rng(0)
-    ok = [" ".join(map(word, row)) for row in rng.integers(0, 200, (990, 8)).tolist()]
-    abuse = [" ".join(map(word, row)) for row in rng.integers(5000, 5008, (60, 8)).tolist()]
+def test_a_rare_class_is_predicted_among_thousands_of_words(model):
+    rng, shares = np.random.default_rng(0), 1 / np.arange(2, 3002)
+    common = rng.choice(3000, (990, 8), p=shares / shares.sum())
+    ok, abuse = (
+        [" ".join(map(word, row)) for row in rows.tolist()]
+        for rows in (common, rng.integers(5000, 5030, (110, 8)))
+    )
     model.fit(ok + abuse[:10], ["ok"] * 990 + ["abuse"] * 10)
-    assert (model.predict(abuse[10:]) == "abuse").mean() > least_accuracy(model.learner)
-    assert set(model.predict(ok)) == {"ok"}
+    assert set(model.predict(abuse[:10])) == {"abuse"}
+    # These stop at what finds the ten examples: a few of the 30 words, or their neighbourhoods.
+    least = 0.5 if isinstance(model.learner, ftc.DecisionTree | ftc.KernelSVM) else 0.95
+    assert (model.predict(abuse[10:]) == "abuse").mean() > least
+    assert (model.predict(ok) == "ok").mean() > 0.99
+
+
+def test_labels_come_back_in_their_own_types(model, tmp_path):
+    own = dict(zip(sorted(set(LABELS)), ["007", 7, True], strict=True))
+    saved(model.fit(TEXTS, [own[label] for label in LABELS]), tmp_path)
+    answers = ftc.load(tmp_path / "model.ftc").classify_many(TEXTS)
+    assert {repr(answer.label) for answer in answers} == {"'007'", "7", "True"}
+
+
+def test_the_thread_count_changes_no_byte(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("fasttextcat._base.threads._WORK_PER_THREAD", 20_000)
+    files = {saved(model.set_params(n_jobs=n).fit(TEXTS, LABELS), tmp_path) for n in (1, 2, 8)}
+    assert len(files) == 1
 
 
 def test_the_empty_set_is_an_example_and_an_answer(model):
@@ -113,3 +129,18 @@ def test_long_raw_counts_under_both_labels_give_even_odds(model):
     texts = ["sale " * 5000, "sale ends"]
     probabilities = model.fit(texts * 2, [0, 0, 1, 1]).predict_proba(texts)
     np.testing.assert_allclose(probabilities, 0.5, atol=0.1)
+
+
+def test_rules_read_awkward_keywords_and_texts():
+    rules = ftc.Rules({keyword: [keyword] for keyword in APART[:-3]})
+    assert rules.predict(APART[:-3]).tolist() == APART[:-3]
+    rules = ftc.Rules({plain: [plain] for plain in ALIKE})
+    assert [answer.label for answer in rules.classify_many(ALIKE.values())] == list(ALIKE)
+    missing = rules.classify_many([None, np.nan, pd.NA, ""])
+    assert [answer.reason for answer in missing] == ["empty"] * 4
+
+
+def test_rules_keep_their_labels_types_and_count_a_repeat_once(tmp_path):
+    ftc.Rules({"007": ["sale"], 7: {"ends": 2}, True: ["x"]}).save(tmp_path / "rules.ftc")
+    answers = ftc.load(tmp_path / "rules.ftc").predict(["sale", "sale " * 5000 + "ends", "x"])
+    assert repr(answers.tolist()) == "['007', 7, True]"

@@ -154,3 +154,11 @@ def test_bad_thresholds_are_named(thresholds):
 def test_thresholds_on_single_labels_point_to_min_probability():
     with pytest.raises(ftc.InputError, match="min_probability"):
         ftc.TextClassifier(thresholds="scut").fit(["a b", "c d"], [0, 1])
+
+
+def test_a_precision_is_measured_on_lists_or_a_matrix_but_not_on_single_labels():
+    model = ftc.TextClassifier().fit(*TRAIN)
+    expected = model.threshold_for_precision(0.95, TEST, SETS[400:])
+    assert model.threshold_for_precision(0.95, TEST, as_matrix(model, SETS[400:])) == expected
+    with pytest.raises(ftc.InputError, match="a list of labels a text"):
+        model.threshold_for_precision(0.95, TEST, ["1"] * len(TEST))

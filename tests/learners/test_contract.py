@@ -123,3 +123,42 @@ def test_a_class_of_one_example_and_empty_rows_work(learner):
     assert learner.classes_.tolist() == [0, 1, 2]
     assert np.isfinite(learner.decision_function(X)).all()
     assert learner.score(X[:80], y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "labels", "cause"),
+    [
+        (3, ["a"] * 3, "only one class"),
+        (0, [], "no rows"),
+        (3, ["a", "b"], "3 texts or rows but 2 labels"),
+        (3, ["a", None, "b"], "missing"),
+    ],
+)
+def test_labels_that_teach_nothing_are_refused(learner, n_rows, labels, cause):
+    if None in labels and learner._takes_unlabelled:
+        assert learner.fit(np.eye(3), labels).classes_.tolist() == ["a", "b"]
+        return
+    with pytest.raises(ftc.InputError, match=cause):
+        learner.fit(np.eye(n_rows, 3), labels)
+
+
+def test_rows_sorted_by_label_give_the_same_scores(learner):
+    X, y = unit_rows_and_labels(n_rows=120, length=60)
+    order, queries = np.argsort(y[:80], kind="stable"), X[80:]
+    expected = learner.fit(X[:80], y[:80]).decision_function(queries)
+    found = learner.fit(X[order], y[order]).decision_function(queries)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_long_raw_counts_under_both_labels_converge(learner):
+    X = np.array([[5000, 0], [1, 1]] * 2)
+    learner.set_params(**{name: 1000 for name in learner.get_params() if name.endswith("C")})
+    scores = learner.fit(X, [0, 0, 1, 1]).decision_function(X)
+    never_settles = isinstance(learner, ftc.Perceptron | ftc.MLP)
+    np.testing.assert_allclose(scores, 0, atol=1 if never_settles else 0.05)
+
+
+def test_every_fitted_attribute_survives_pickling(learner):
+    copy = pickle.loads(pickle.dumps(learner.fit(*unit_rows_and_labels(n_rows=40))))
+    assert [name for name in vars(learner) if name.endswith("_") and not hasattr(copy, name)] == []

@@ -68,3 +68,9 @@ def test_our_learners_pass_through_and_other_things_are_refused():
     for wrong, cause in ("svm", "not a learner"), (ftc.LinearSVM, "Pass an instance"):
         with pytest.raises(ftc.InputError, match=cause):
             as_learner(wrong)
+
+
+def test_weights_for_an_estimator_that_takes_none_are_refused():
+    X, y = unit_rows_and_labels()
+    with pytest.raises(ftc.InputError, match="takes no sample_weight"):
+        as_learner(KNeighborsClassifier()).fit(X, y, y + 1)

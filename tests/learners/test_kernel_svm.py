@@ -10,6 +10,7 @@ from synthetic import counts_and_labels, unit_rows_and_labels
 import fasttextcat as ftc
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.targets import as_targets
+from fasttextcat._core.kernel_rows import RowCache
 
 
 @pytest.mark.parametrize(
@@ -61,12 +62,30 @@ def test_shrinking_takes_another_way_to_the_same_optimum():
 
 
 @pytest.mark.parametrize("n_classes", [2, 6])
-def test_neither_the_cache_nor_threads_change_a_score(n_classes):
+def test_with_short_rows_neither_the_cache_nor_threads_change_a_score(n_classes):
     X, y = unit_rows_and_labels(n_rows=600, n_classes=n_classes)
     expected = ftc.KernelSVM(n_jobs=1).fit(X, y).decision_function(X)
     for cache_size, n_jobs in (0, 1), (0, 4), (0.5, 3), (100, 4):
         model = ftc.KernelSVM(cache_size=cache_size, n_jobs=n_jobs).fit(X, y)
         np.testing.assert_array_equal(model.decision_function(X), expected)
+
+
+def test_classes_share_the_kernel_rows_that_a_small_cache_must_compute_again(monkeypatch):
+    X, y = unit_rows_and_labels(n_rows=400, n_classes=30, length=80)
+    caches = []
+
+    def recorded(*arguments):
+        caches.append(RowCache(*arguments))
+        return caches[-1]
+
+    monkeypatch.setattr("fasttextcat.learners.kernel_solver.RowCache", recorded)
+    whole, small, threaded = (
+        ftc.KernelSVM(cache_size=cache_size, n_jobs=n_jobs).fit(X, y)
+        for cache_size, n_jobs in [(100, 1), (0.1, 1), (0.1, 4)]
+    )
+    assert caches[1].n_computed < whole.n_iter_.sum()  # alone, a step takes about two rows
+    np.testing.assert_allclose(small.decision_function(X), whole.decision_function(X), atol=0.005)
+    np.testing.assert_array_equal(threaded.decision_function(X), small.decision_function(X))
 
 
 @pytest.mark.parametrize("learner", [ftc.KernelSVM(), ftc.KNN(), ftc.Rocchio()], ids=repr)

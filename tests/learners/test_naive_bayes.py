@@ -1,8 +1,10 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn import naive_bayes
 from sklearn.preprocessing import MultiLabelBinarizer
-from synthetic import counts_and_labels, rows_and_label_sets
+from synthetic import as_texts, counts_and_labels, rows_and_label_sets
 
 import fasttextcat as ftc
 
@@ -52,3 +54,12 @@ def test_class_prior_replaces_the_counted_one():
     ours = ftc.MultinomialNB(class_prior=[0.8, 0.1, 0.1]).fit(X, y)
     theirs = naive_bayes.MultinomialNB(class_prior=[0.8, 0.1, 0.1]).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
+
+
+def test_bernoulli_suits_its_smoothing_to_texts_but_not_to_a_bare_matrix():
+    X, y = counts_and_labels(n_terms=3000)
+    model = ftc.TextClassifier(ftc.BernoulliNB()).fit(as_texts(X), y)
+    words_a_text, n_words = X.nnz / len(y), len(model.vectorizer_.vocabulary_)
+    assert model.learner_.alpha_ == pytest.approx(10 * words_a_text / n_words)
+    assert model.set_params(learner__alpha=1).fit(as_texts(X), y).learner_.alpha_ == 1
+    assert pickle.loads(pickle.dumps(ftc.BernoulliNB().fit(X, y))).alpha_ == 1

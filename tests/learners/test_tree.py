@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier
-from synthetic import counts_and_labels, rows_and_label_sets
+from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
 from fasttextcat._base.matrices import as_rows
@@ -117,3 +117,10 @@ def test_any_other_branch_or_an_unknown_term_in_a_file_is_refused():
     for forgery in forgeries:
         with pytest.raises(ftc.ModelFileError):
             restore(*forgery)
+
+
+def test_sorting_in_runs_changes_no_tree(monkeypatch):
+    X, y = unit_rows_and_labels()
+    expected = ftc.DecisionTree().fit(X, y).rules()
+    monkeypatch.setattr("fasttextcat.learners.tree._SORTED_AT_ONCE", 50)
+    assert ftc.DecisionTree().fit(X, y).rules() == expected

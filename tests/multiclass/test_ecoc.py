@@ -176,3 +176,15 @@ def test_ten_thousand_classes_need_no_array_of_rows_by_classes():
 def test_an_impossible_setting_is_named(settings, cause):
     with pytest.raises(ftc.InputError, match=cause):
         ftc.ECOC(ftc.LinearSVM()).set_params(**settings).fit(*counts_and_labels(n_classes=20))
+
+
+@pytest.mark.parametrize("decoding", ["hamming", "weighted", "loss"])
+def test_two_classes_are_ranked_as_by_the_learner_alone(decoding):
+    X, y = unit_rows_and_labels(n_classes=2)
+    coded = ftc.ECOC(ftc.LinearSVM(), decoding=decoding).fit(X, y).decision_function(X)
+    np.testing.assert_allclose(coded, ftc.LinearSVM().fit(X, y).decision_function(X), atol=0.05)
+
+
+def test_a_learner_of_counts_is_refused_as_a_decoder():
+    with pytest.raises(ftc.InputError, match="cannot decode"):
+        ftc.ECOC(ftc.LinearSVM(), decoding=ftc.MultinomialNB()).fit(*unit_rows_and_labels())

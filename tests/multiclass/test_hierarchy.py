@@ -92,11 +92,18 @@ def test_levels_add_up_and_an_unsure_answer_stops_at_a_parent():
         model.confident_nodes(probabilities[:, :5], 0.6)
 
 
-def test_only_a_learner_with_probabilities_gives_them():
+@pytest.mark.parametrize("learner", [ftc.MultinomialNB(), ftc.LinearSVM(), LinearSVC()], ids=repr)
+def test_it_gives_probabilities_around_any_learner(learner):
     X, y = mixed_data()
-    model = ftc.Hierarchy(ftc.MultinomialNB()).fit(X, y)
-    assert (model.confident_nodes(model.predict_proba(X), 0)[0] == model.predict(X)).all()
-    assert not hasattr(ftc.Hierarchy(ftc.LinearSVM()).fit(X, y), "predict_proba")
+    model = ftc.Hierarchy(learner).fit(X, y)
+    assert (model.confident_nodes(model.predict_proba(X), 0.5)[0] == model.predict(X)).all()
+
+
+@pytest.mark.parametrize("learner", [ftc.Rocchio(), ftc.KernelSVM(), ftc.Perceptron()], ids=repr)
+def test_with_flat_labels_the_probabilities_are_the_learners_own(learner):
+    X, y = unit_rows_and_labels()
+    found = ftc.Hierarchy(learner).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(found, learner.fit(X, y).predict_proba(X))
 
 
 def test_shrunk_distributions_are_mixtures_along_the_path():

@@ -86,6 +86,12 @@ def test_every_form_of_column_sets_gives_one_model(kind, tmp_path):
         np.testing.assert_array_equal(ftc.load(tmp_path / "model.ftc").coef_, expected)
 
 
+def test_sliced_views_are_saved_inside_another_model(tmp_path):
+    inner = ftc.CoEM((slice(100), slice(100, None)))
+    ftc.ECOC(inner).fit(*unit_rows_and_labels()).save(tmp_path / "model.ftc")
+    assert ftc.load(tmp_path / "model.ftc").learner.views == inner.views
+
+
 @pytest.mark.parametrize(
     ("views", "cause"),
     [

@@ -141,9 +141,11 @@ cdef class RowCache:
         if self.lock != NULL:
             PyThread_free_lock(self.lock)
 
-    @property
-    def n_slots(self):
-        return self.store.shape[0]
+    def missing(self, wanted):
+        """Those of these rows that are not here. The others count as just used."""
+        slots = np.asarray(self.slot_of)[wanted]
+        np.asarray(self.recent)[slots[slots >= 0]] = True
+        return wanted[slots < 0]
 
     def preload(self, const int32_t[::1] wanted):
         """Computes these rows ahead of their use."""

@@ -114,9 +114,9 @@ cdef class Problem:
                 chosen, best = i + lane, lanes_splat(at[lane])
         return chosen
 
-    cdef void rate_violations(self) noexcept nogil:
-        """Sets `spare` to how far each residual is on the wrong side of the middle one."""
-        cdef lanes middle = lanes_splat((self.highest + self.lowest) / 2), excess, rising, falling
+    cdef void rate_violations(self, float level) noexcept nogil:
+        """Sets `spare` to how far each residual is on the wrong side of `level`."""
+        cdef lanes middle = lanes_splat(level), excess, rising, falling
         cdef Py_ssize_t i
         for i in range(0, self.padded_size, 8):
             excess = lanes_sub(lanes_load(&self.rough[i]), middle)
@@ -131,7 +131,7 @@ cdef class Problem:
         cdef Py_ssize_t count = 1, most = min(self.size, <Py_ssize_t>ROWS_PER_MISS)
         if row != NULL:
             return row
-        self.rate_violations()
+        self.rate_violations((self.highest + self.lowest) / 2)
         self.cache.hide_cached(&self.documents[0], &self.spare[0], self.size)
         self.spare[i] = -INFINITY
         top_indices(&self.spare[0], self.size, most - 1, wanted + 1)
@@ -204,8 +204,8 @@ cdef class Problem:
         may_fall = (np.asarray(self.fall_bar) == 0) & (rough <= self.highest)
         return np.flatnonzero(may_rise | may_fall).astype(np.int32)
 
-    cdef int descend_within(self, chosen, double tol, Py_ssize_t max_steps) except -1:
-        """Shrinking: solves for the chosen duals alone, then brings all residuals up to date."""
+    def descend_within(self, chosen, double tol, Py_ssize_t max_steps):
+        """Solves for the chosen duals alone, then brings all residuals up to date."""
         arrays = [self.costs, self.diagonal, self.duals, self.residuals]
         cdef Problem part = Problem(self.cache, chosen, *[np.asarray(a)[chosen] for a in arrays])
         part.descend(tol, max_steps)
@@ -228,7 +228,6 @@ cdef class Problem:
                 self.place(document, part.duals[moved[i]])
                 self.cache.unpin(row)
                 spend(&self.budget, self.size)
-        return 0
 
     cdef double bias(self):
         """The free duals' mean residual, or else the middle of the range that the bounds leave."""
@@ -238,20 +237,29 @@ cdef class Problem:
         self.choose_first()
         return (self.highest + self.lowest) / 2
 
+    def violations(self, double tol):
+        """How far each dual is from its optimum; all 0 once `tol` is met."""
+        self.choose_first()
+        if not self.highest - self.lowest >= tol:
+            return np.zeros(self.size, np.float32)
+        self.rate_violations(self.bias())
+        return np.maximum(self.spare[:self.size], 0)
 
-def solve(RowCache cache, costs, diagonal, double tol, bint shrinking, Py_ssize_t max_steps):
-    """The duals, the bias, the steps taken and whether they sufficed. Costs have both signs."""
-    cdef Py_ssize_t size = len(costs)
-    cdef Problem whole = Problem(
-        cache, np.arange(size, dtype=np.int32), costs, diagonal[:size], np.zeros(size),
-        np.sign(costs),
-    )
-    cdef Py_ssize_t run = STEPS_PER_LOOK if shrinking else max_steps
-    cdef bint solved = False
-    while not solved and whole.n_steps < max_steps:
-        solved = whole.descend(tol, min(run, max_steps - whole.n_steps))
-        if shrinking and not solved:
-            chosen = whole.active()
-            if 2 <= len(chosen) <= size // SHRINK_FACTOR:
-                whole.descend_within(chosen, tol, min(10 * size, max_steps - whole.n_steps))
-    return np.asarray(whole.duals)[:size], whole.bias(), whole.n_steps, solved
+    def solve(self, double tol, bint shrinking, Py_ssize_t max_steps):
+        """The duals, the bias, and whether `max_steps` in all sufficed."""
+        cdef Py_ssize_t run = STEPS_PER_LOOK if shrinking else max_steps
+        cdef bint solved = False
+        while not solved and self.n_steps < max_steps:
+            solved = self.descend(tol, min(run, max_steps - self.n_steps))
+            if shrinking and not solved:
+                chosen = self.active()
+                if 2 <= len(chosen) <= self.size // SHRINK_FACTOR:
+                    self.descend_within(chosen, tol, min(10 * self.size, max_steps - self.n_steps))
+        return np.asarray(self.duals)[:self.size], self.bias(), solved
+
+
+def start(RowCache cache, costs, diagonal):
+    """The problem of all documents, with every dual at 0. Costs have both signs."""
+    size = len(costs)
+    documents = np.arange(size, dtype=np.int32)
+    return Problem(cache, documents, costs, diagonal[:size], np.zeros(size), np.sign(costs))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Labels, Mask
 from fasttextcat._base.errors import InputError
-from fasttextcat._base.labels import as_label_column, encode_labels
+from fasttextcat._base.labels import as_label_column, encode_labels, holds_label_sets, is_missing
 
 # Indexed by the kernels' evidence about a text, and then by UNSURE.
 REASONS = (None, "empty", "nothing known", "unsure")
@@ -37,9 +37,7 @@ class Answers:
     codes: Codes  # NO_LABEL where the model abstains
     probabilities: Doubles  # NaN where the text gave nothing to go on
     reasons: NDArray[np.uint8]
-    starts: NDArray[np.int64] | None = (
-        None  # multi-label: text i has codes[starts[i]:starts[i + 1]]
-    )
+    starts: NDArray[np.int64] | None = None  # multi-label: where each text's codes begin
 
     def predictions(self) -> Iterator[Prediction]:
         labels = np.append(self.labels.astype(object), np.array([None]))[self.codes].tolist()
@@ -73,11 +71,19 @@ def record_of(predictions: list[Prediction], labels: Labels) -> tuple[Doubles, M
     truths = as_label_column(labels)
     if len(truths) != len(predictions):
         raise InputError(f"There are {len(predictions):,} texts but {len(truths):,} labels.")
+    if getattr(truths, "ndim", 1) == 2:
+        truths = [np.flatnonzero(row) for row in truths]
+    are_sets = holds_label_sets(truths)
     record: list[tuple[float, bool]] = []
     for (label, probability, reason), truth in zip(predictions, truths, strict=True):
-        if isinstance(label, list):
+        if reason is not None or is_missing(truth):
+            continue
+        if isinstance(label, list) != are_sets or (are_sets and isinstance(truth, str)):
+            form = "a list of labels" if isinstance(label, list) else "one label"
+            raise InputError(f"This model answers with {form} a text. Give the true labels so too.")
+        if are_sets:
             record += zip(probability, (one in truth for one in label), strict=True)
-        elif reason is None:
+        else:
             record.append((probability, label == truth))
     table = np.array(record, np.float64).reshape(-1, 2)
     return table[:, 0], table[:, 1] > 0

@@ -159,9 +159,8 @@ class _Fit:
         best = pairs.best(aligned)
         levels = aligned - shared[2] * best
         log_odds = np.interp(levels, self.knots, shared[3:] @ _ramps(self.knots, self.knots))
-        losses = np.log1p(np.exp(-np.abs(log_odds))) + log_odds * (
-            (log_odds > 0) * 1 - pairs.truths
-        )
+        softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+        losses = softplus - log_odds * pairs.truths
         pulls = self.pull @ (shared - self.start) ** 2 + _OFFSET_PULL * offsets @ offsets
         return pairs.weights @ losses + pulls / 2, scaled, best, levels, _sigmoid(log_odds)
 

@@ -17,7 +17,7 @@ from fasttextcat.decisions.held_out import HeldOut
 from fasttextcat.decisions.label_calibration import LabelCalibration, Pairs
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.decisions.thresholds import PER_LABEL, best_rank, label_cuts, probability_cuts
-from fasttextcat.learners.base import Learner, top_scores
+from fasttextcat.learners.base import Learner, top_scores, true_cells
 from fasttextcat.multiclass.tree import Tree
 
 _RECORDED_SCORES = 1 << 21
@@ -93,7 +93,7 @@ class MultiLabel(DecisionRule):
         return self._top(*learner._top(source, k, self.calibration.lines))
 
     def chosen(self, scores: Floats) -> Rows:
-        return _positive(self.margins(scores))
+        return true_cells(self.margins(scores) > 0)
 
     def answers(
         self, scores: Floats, classes: Array, reasons: NDArray[np.uint8], min_probability: float
@@ -151,7 +151,7 @@ class MultiLabel(DecisionRule):
     def _given(self, scores: Floats) -> tuple[Rows, Doubles]:
         """Each text's labels, and the probability of each."""
         levels = self._own_levels(scores)
-        chosen = _positive(self._margins(levels))
+        chosen = true_cells(self._margins(levels) > 0)
         found = self._raised(levels)[chosen.row_numbers(), chosen.terms]
         return chosen, self.calibration.probabilities(found)
 
@@ -174,11 +174,3 @@ class MultiLabel(DecisionRule):
             paths = np.array(state.get("paths", list), object)
             state.require(paths.shape == self.cuts.shape, "the paths do not match the labels")
             self.tree = Tree(paths, state.get("separator", str))
-
-
-def _positive(margins: Floats) -> Rows:
-    n_rows, n_labels = margins.shape
-    cells = np.flatnonzero(margins > 0)
-    starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_labels).astype(np.int64)
-    labels = (cells % n_labels).astype(np.int32)
-    return Rows(starts, labels, np.ones(len(cells), np.float32), n_labels)

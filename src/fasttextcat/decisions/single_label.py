@@ -48,11 +48,7 @@ class SingleLabel(DecisionRule):
         return Answers(classes, best, probabilities, reasons)
 
     def _state(self) -> dict[str, Any]:
-        return {
-            "calibration": self.calibration,
-            "confidences": self.confidences,
-            "right": self.right,
-        }
+        return dict(vars(self))
 
     def _restore(self, state: State) -> None:
         self.calibration = state.get("calibration", Calibration)

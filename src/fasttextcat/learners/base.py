@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Labels, Matrix
+from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Labels, Mask, Matrix
 from fasttextcat._base.classifying import Classifier
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
@@ -17,17 +17,22 @@ from fasttextcat._base.targets import Targets, as_targets
 from fasttextcat._core import shortlists, sparse
 from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat.learners.columns import Demands
+from fasttextcat.learners.routing import RoutingMixin
 from fasttextcat.learners.weights import LinearWeights
+
+LEAST_PRIOR = 1e-30  # that of a class without rows, whose logarithm must be finite
+LOG_ODDS_PER_MARGIN = 4.0  # for the uncalibrated probabilities of an SVM
 
 # The features that TextClassifier gives a learner when the user chooses none: a name, or the
 # settings of a Vectorizer.
 Features = Literal["recommended", "tfidf", "counts"] | dict[str, Any]
 
 _SCORES_PER_BATCH = 1 << 20
-_MAX_LEFT_OUT = 1000
+_MAX_LEFT_OUT = 1000  # the terms of a row that an explanation tries without
+_VALUES_PER_BATCH = 1 << 22
 
 
-class Learner(Classifier):
+class Learner(RoutingMixin, Classifier):
     """A classifier of matrix rows. A subclass gives `_fit`, `_scores` and its fitted state.
 
     Scores have `Targets.n_outputs` columns, and higher is likelier. Where a column is a yes-or-no
@@ -110,9 +115,11 @@ class Learner(Classifier):
             return row.terms, parts, float(weights.bias[output])
         score, losses = float(self._scores(row)[0, output]), np.zeros(len(row.terms))
         telling = np.argsort(-np.abs(row.values), kind="stable")[:_MAX_LEFT_OUT]
-        if len(telling):
-            variants = [keep_values(row, row.terms != term) for term in row.terms[telling]]
-            losses[telling] = score - self._scores(stack(variants))[:, output].astype(np.float64)
+        size = max(1, _VALUES_PER_BATCH // (len(row.terms) + self._n_outputs))
+        for first in range(0, len(telling), size):
+            places = telling[first : first + size]
+            variants = stack([keep_values(row, row.terms != term) for term in row.terms[places]])
+            losses[places] = score - self._scores(variants)[:, output].astype(np.float64)
         return row.terms, losses, score - float(losses.sum())
 
     def _best(self, source: RowSource) -> Codes:
@@ -128,15 +135,15 @@ class Learner(Classifier):
 
     def _chosen(self, source: RowSource) -> Rows:
         """Each row's labels, for multi-label data."""
-        return stack([as_rows(self._scores(batch) > 0) for batch in self._batches(source)])
+        return stack([true_cells(self._scores(batch) > 0) for batch in self._batches(source)])
 
     @property
     def _rows_per_batch(self) -> int:
         """So many rows' scores take little memory, however many classes there are."""
         return max(1, _SCORES_PER_BATCH // len(self.classes_))
 
-    def _batches(self, source: RowSource) -> list[RowSource]:
-        size = self._rows_per_batch
+    def _batches(self, source: RowSource, size: int | None = None) -> list[RowSource]:
+        size = size or self._rows_per_batch
         if source.n_rows <= size:
             return [source]
         return [source.slice(i, min(i + size, len(source))) for i in range(0, len(source), size)]
@@ -186,20 +193,24 @@ class Learner(Classifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.positive_only = not self._takes_negative_values
+        tags.classifier_tags.multi_label = self._takes_multilabel
         return tags
 
 
 class LogOddsMixin(Learner):
     """Probabilities for a learner whose scores are log-probabilities, up to a constant a row."""
 
+    _log_odds_per_score: float = 1.0  # a power of two, which keeps distinct scores distinct
+
     def predict_proba(self, X: Matrix) -> Doubles:
-        return np.exp(self.predict_log_proba(X))
+        chances = np.exp(self.predict_log_proba(X))
+        return chances.clip(1e-300, np.nextafter(1, 0)) if self.multilabel_ else chances
 
     def predict_log_proba(self, X: Matrix) -> Doubles:
-        return self._log_probabilities_of(self.decision_function(X))
+        return self._log_probabilities_of(Learner.decision_function(self, X))
 
     def _log_probabilities_of(self, log_odds: Floats) -> Doubles:
-        scores = log_odds.astype(np.float64)
+        scores = log_odds.astype(np.float64) * self._log_odds_per_score
         if self.multilabel_:
             return -np.logaddexp(0, -scores)
         return log_softmax(np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores)
@@ -216,6 +227,14 @@ def top_scores(scores: Floats, k: int) -> tuple[Codes, Floats]:
     columns, best = np.empty(shape, np.int32), np.empty(shape, np.float32)
     shortlists.top_of_scores(np.ascontiguousarray(scores, np.float32), columns, best)
     return columns, best
+
+
+def true_cells(mask: Mask) -> Rows:
+    """Rows of ones where a matrix is true."""
+    n_rows, width = mask.shape
+    cells = np.flatnonzero(mask)
+    starts = np.searchsorted(cells, np.arange(n_rows + 1) * width).astype(np.int64)
+    return Rows(starts, (cells % width).astype(np.int32), np.ones(len(cells), np.float32), width)
 
 
 def best_classes(scores: Floats) -> Codes:

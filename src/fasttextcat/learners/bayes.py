@@ -1,17 +1,19 @@
 """What the naive Bayes variants share: from counts to linear weights, in log space."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.settings import check_choice, check_number
 from fasttextcat._core import sparse
-from fasttextcat.learners.base import Features, LogOddsMixin
+from fasttextcat._core.rows import Rows
+from fasttextcat.learners.base import LEAST_PRIOR, Features
 from fasttextcat.learners.class_sums import ClassSumLearner
+from fasttextcat.learners.counting import CountingMixin
 from fasttextcat.learners.weights import (
     DenseWeights,
     LinearWeights,
@@ -20,7 +22,6 @@ from fasttextcat.learners.weights import (
 )
 
 _MIN_ALPHA = 1e-10
-_NEVER = 1e-30  # the prior of a class without rows: its logarithm must be finite
 
 
 class Counts(NamedTuple):
@@ -34,18 +35,18 @@ class Counts(NamedTuple):
         return Counts(*(np.maximum(all_ - own, 0) for all_, own in zip(whole, self, strict=True)))
 
 
-class NaiveBayes(LogOddsMixin, ClassSumLearner):
+class NaiveBayes(CountingMixin, ClassSumLearner):
     """The variants differ in a term's weight, and in a class's bias.
 
     Scores are kept relative to an average class, so that float32 holds their differences well.
     Multi-label data gets one two-class model per label.
     """
 
-    _takes_negative_values = False
+    alpha_: float
 
     def __init__(
         self,
-        alpha: float = 1.0,
+        alpha: float | None = 1.0,
         *,
         fit_prior: bool = True,
         class_prior: Any = None,
@@ -77,29 +78,26 @@ class NaiveBayes(LogOddsMixin, ClassSumLearner):
         """log P(x, class), with columns as in `classes_`."""
         rows = self._checked(X)
         if self._n_outputs > 1 and not self.multilabel_:
-            average = self._average.scores(self._linear_input(rows))
-            return np.add(self._scores(rows), average, dtype=np.float64)
+            with threads.thread_limit(self.n_jobs):
+                average = self._average.scores(self._linear_input(rows))
+                return np.add(self._scores(rows), average, dtype=np.float64)
         own, whole = self._dense_counts(slice(None), np.float64), self._whole(np.float64)
         weights, bias = self._class_models(own, whole)
         return np.asarray(
             collect(self._linear_input(rows)).to_scipy() @ weights.T + bias, np.float64
         )
 
-    @property
-    def decision_function(self) -> Callable[[Matrix], Floats]:
-        """The joint log-likelihoods; for two classes or for labels, the log-odds.
+    def _decision_function(self, X: Matrix) -> Floats:
+        """The log-probabilities; for two classes or for labels, the log-odds.
 
-        It exists once fitted: scikit-learn's checks give negative counts to whatever has it sooner.
+        Joint log-likelihoods would mostly tell a text's length, and mislead a calibrator.
         """
-        self._require_fitted()
         if self._n_outputs == 1 or self.multilabel_:
-            return super().decision_function
-        return lambda X: self.predict_joint_log_proba(X).astype(np.float32)
-
-    def predict_log_proba(self, X: Matrix) -> Doubles:
-        return self._log_probabilities_of(ClassSumLearner.decision_function(self, X))
+            return super()._decision_function(X)
+        return self.predict_log_proba(X).astype(np.float32)
 
     def _weigh(self, own: Counts, whole: Counts) -> Array:
+        """What one occurrence of a term adds to a class's score."""
         raise NotImplementedError
 
     def _log_probabilities(self, own: Counts, whole: Counts) -> Array:
@@ -185,32 +183,35 @@ class NaiveBayes(LogOddsMixin, ClassSumLearner):
 
     def _log_priors(self, sizes: Doubles, total: float) -> Doubles:
         if self.class_prior is not None:
-            priors = np.asarray(self.class_prior, np.float64)
-            if self.multilabel_ or priors.shape != sizes.shape or not (priors >= 0).all():
-                raise InputError("class_prior needs one probability for each exclusive class.")
+            priors = np.asarray(self.class_prior)
+            fits = priors.shape == sizes.shape and priors.dtype.kind in "iuf"
+            if self.multilabel_ or not (fits and (priors >= 0).all()):
+                raise InputError(
+                    "class_prior needs a list of one probability for each exclusive class, in "
+                    f"the order of classes_, not {self.class_prior!r:.100}."
+                )
         elif self.fit_prior:
             priors = sizes / total
         else:
             priors = (sizes > 0) / (2 if self.multilabel_ else len(sizes))
-        return np.log(np.clip(priors, _NEVER, 1e30))
+        return np.log(np.clip(priors.astype(np.float64), LEAST_PRIOR, 1e30))
 
     def _log_shares(self, own: Counts) -> Array:
         """The smoothed share of a term among the class's terms."""
-        alpha = self._smoothing
-        return np.log((own.count + alpha) / (own.mass + alpha * self.n_features_in_))
+        return np.log((own.count + self.alpha_) / (own.mass + self.alpha_ * self.n_features_in_))
 
-    @property
-    def _smoothing(self) -> float:
-        return max(float(self.alpha), _MIN_ALPHA)
+    def _take_sums(self, sums: Rows, sizes: Doubles) -> None:
+        self.sums_, self.sizes_ = sums, sizes
+        self.alpha_ = max(float(self._chosen_alpha()), _MIN_ALPHA)
+        super()._take_sums(sums, sizes)
+
+    def _chosen_alpha(self) -> float:
+        return 1.0 if self.alpha is None else self.alpha
 
     def _check_settings(self) -> None:
-        check_number("alpha", self.alpha, 0, 1e15)
+        if self.alpha is not None:
+            check_number("alpha", self.alpha, 0, 1e15)
         check_choice("fit_prior", self.fit_prior, (True, False))
 
     def _suited_features(self) -> Features:
         return "counts"
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # on its checks' dense blobs, as for its own
-        return tags

@@ -1,4 +1,4 @@
-"""What the learners of counts, other than naive Bayes itself, share."""
+"""What the learners of counts share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,9 +16,16 @@ class CountingMixin(LogOddsMixin):
     def decision_function(self) -> Callable[[Matrix], Floats]:
         """It exists once fitted, or scikit-learn's checks would give it negative counts."""
         self._require_fitted()
-        return super().decision_function
+
+        def decision_function(X: Matrix) -> Floats:  # scikit-learn reads this name
+            return self._decision_function(X)
+
+        return decision_function
+
+    def _decision_function(self, X: Matrix) -> Floats:
+        return super().decision_function(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # on its checks' dense blobs, as naive Bayes
+        tags.classifier_tags.poor_score = True  # on its checks' dense blobs, as for its own
         return tags

@@ -1,6 +1,7 @@
 """A scikit-learn classifier in the place of one of the package's learners."""
 
 import copy
+import inspect
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,14 @@ class Foreign(Learner):
         if len(self._seen) < 2:
             return
         blank = getattr(self.estimator, "__sklearn_clone__", lambda: copy.deepcopy(self.estimator))
+        self.estimator_ = model = blank()
         weights = targets.weights[used]
         weighted = {"sample_weight": weights} if (weights != 1).any() else {}
-        self.estimator_ = blank()
-        self.estimator_.fit(self._matrix(rows.take(used)), targets.groups[used], **weighted)
+        taken = inspect.signature(model.fit).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
+        if weighted and not (takes_any or "sample_weight" in taken):
+            raise InputError(f"{type(model).__name__} takes no sample_weight. Leave it out.")
+        model.fit(self._matrix(rows.take(used)), targets.groups[used], **weighted)
 
     def _scores(self, source: RowSource) -> Floats:
         if self.multilabel_:

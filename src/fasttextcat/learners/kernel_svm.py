@@ -13,16 +13,16 @@ from fasttextcat._base.matrices import as_rows, collect, stack
 from fasttextcat._base.settings import check_choice, check_integer, check_number, check_positive
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
-from fasttextcat._core import smo, sparse
+from fasttextcat._core import sparse
 from fasttextcat._core.inverted import InvertedIndex
-from fasttextcat._core.kernel_rows import KERNELS, Kernel, RowCache
+from fasttextcat._core.kernel_rows import KERNELS, Kernel
 from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat.learners.base import Features, LogOddsMixin
+from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, Features, LogOddsMixin
 from fasttextcat.learners.distinct import distinct_examples
+from fasttextcat.learners.kernel_solver import KernelSolver, Solution
 from fasttextcat.learners.lanes import signed_costs
 from fasttextcat.learners.search import product_work, squared_lengths
 
-_LOG_ODDS_PER_MARGIN = 4
 _ABSENT = -10.0  # the score of an exclusive class without rows, far below any margin
 _MAX_KERNEL_VALUE = 1e30
 _UNSOLVED = "KernelSVM did not reach its tolerance. Scale the features, or lower C."
@@ -36,6 +36,8 @@ class KernelSVM(LogOddsMixin):
     duals_: Rows  # [output, support vector]
     intercept_: Floats
     n_iter_: Codes
+
+    _log_odds_per_score = LOG_ODDS_PER_MARGIN
 
     def __init__(
         self,
@@ -103,39 +105,34 @@ class KernelSVM(LogOddsMixin):
 
     def _solve(self, rows: Rows, targets: Targets) -> Rows:
         """The duals [output, row]. Also sets the intercepts and the counts of steps."""
-        kernel = self._kernel_of(rows)
-        diagonal = kernel.diagonal()
-        if np.abs(diagonal[: len(rows)]).max() >= np.float32(_MAX_KERNEL_VALUE):
+        solver = KernelSolver(
+            self._kernel_of(rows),
+            rows,
+            n_bytes=int(self.cache_size * 2**20),
+            tol=max(self.tol, 1e-6),  # working sets are chosen in float32
+            shrinking=self.shrinking,
+            max_steps=self.max_iter if self.max_iter >= 0 else max(10**6, 100 * len(rows)),
+        )
+        if np.abs(solver.diagonal[: len(rows)]).max() >= np.float32(_MAX_KERNEL_VALUE):
             raise InputError("The kernel's values overflow. Scale the features, or lower gamma.")
-        n_threads = threads.thread_count()
-        cache = RowCache(kernel, rows, int(self.cache_size * 2**20), n_threads)
-        if targets.n_outputs < n_threads and cache.n_slots >= len(rows):
-            # Threads without a class of their own can still compute kernel rows.
-            parts = threads.split(len(rows), product_work(rows, len(rows)))
-            threads.run(cache.preload, [np.arange(p.start, p.stop, dtype=np.int32) for p in parts])
-        costs_of = signed_costs(targets, self.C, self.class_weight)
-        max_steps = self.max_iter if self.max_iter >= 0 else max(10**6, 100 * len(rows))
-        tol = max(self.tol, 1e-6)  # working sets are chosen in float32
-        self.intercept_ = np.zeros(targets.n_outputs, np.float32)
-        self.n_iter_ = np.zeros(targets.n_outputs, np.int32)
-        unsolved = []
+        block_costs = signed_costs(targets, self.C, self.class_weight)
 
-        def solve(output: int) -> Rows:
-            costs = costs_of(slice(output, output + 1))[:, 0].astype(np.float64)
-            if costs.min() < 0 < costs.max():
-                duals, self.intercept_[output], self.n_iter_[output], solved = smo.solve(
-                    cache, costs, diagonal, tol, self.shrinking, max_steps
-                )
-                unsolved.append(not solved)
-                return as_rows(duals[None])
-            absent = -1 if targets.multilabel or targets.n_outputs == 1 else _ABSENT
-            self.intercept_[output] = 1 if costs.max() > 0 else absent
-            return as_rows(np.zeros((1, len(rows))))
+        def costs_of(output: int) -> Doubles:
+            return block_costs(slice(output, output + 1))[:, 0].astype(np.float64)
 
-        duals = stack(threads.run(solve, range(targets.n_outputs)))
-        if any(unsolved):
+        # An output whose rows are all on one side needs no solver.
+        absent = -1 if targets.multilabel or targets.n_outputs == 1 else _ABSENT
+        no_duals, outputs, found = as_rows(np.zeros((1, len(rows)))), range(targets.n_outputs), {}
+        for output in outputs:
+            if not (costs := costs_of(output)).min() < 0 < costs.max():
+                found[output] = Solution(no_duals, 1 if costs.max() > 0 else absent, 0, True)
+        two_sided = [output for output in outputs if output not in found]
+        found.update(zip(two_sided, solver.solve(costs_of, two_sided), strict=True))
+        duals, biases, n_steps, solved = zip(*(found[output] for output in outputs), strict=True)
+        self.intercept_, self.n_iter_ = np.array(biases, np.float32), np.array(n_steps, np.int32)
+        if not all(solved):
             warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=5)
-        return duals
+        return stack(list(duals))
 
     def _chosen_gamma(self, rows: Rows, weights: Doubles) -> float:
         if self.gamma != "scale":
@@ -158,9 +155,6 @@ class KernelSVM(LogOddsMixin):
 
         threads.run(score, threads.split(len(source), product_work(source, len(self.support_))))
         return np.add(scores, self.intercept_, out=scores)
-
-    def _log_probabilities_of(self, log_odds: Floats) -> Doubles:
-        return super()._log_probabilities_of(log_odds * np.float32(_LOG_ODDS_PER_MARGIN))
 
     def _suited_features(self) -> Features:
         return "tfidf"

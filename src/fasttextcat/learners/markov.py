@@ -15,7 +15,7 @@ from fasttextcat._core import markov, sparse
 from fasttextcat._core.rows import Rows
 from fasttextcat.features.chains import ngram_links
 from fasttextcat.features.vocabulary import MAX_NGRAM
-from fasttextcat.learners.base import Features
+from fasttextcat.learners.base import LEAST_PRIOR, Features
 from fasttextcat.learners.class_sums import ClassSumLearner
 from fasttextcat.learners.columns import origin
 from fasttextcat.learners.counting import CountingMixin
@@ -29,7 +29,6 @@ from fasttextcat.learners.weights import (
 )
 
 _USUAL_ORDERS = {"words": 2, "characters": 5}
-_NEVER = 1e-30  # the prior of a class without rows
 
 
 class MarkovChain(CountingMixin, ClassSumLearner):
@@ -69,9 +68,9 @@ class MarkovChain(CountingMixin, ClassSumLearner):
         return super()._sum(rows, targets)
 
     def _derive_weights(self) -> LinearWeights:
-        priors = np.log(np.maximum(self.sizes_ / self.sizes_.sum(), _NEVER))
         if self.multilabel_:
             return self._label_weights()
+        priors = np.log(np.maximum(self.sizes_ / self.sizes_.sum(), LEAST_PRIOR))
         columns = self._weigh(self.sums_)
         if self._n_outputs == 1:
             first, second = columns.to_dense()
@@ -92,7 +91,8 @@ class MarkovChain(CountingMixin, ClassSumLearner):
 
         threads.run(fill, range(self._n_outputs))
         shares = self.sizes_[:-1] / size
-        return DenseWeights(table, np.log((shares + _NEVER) / np.maximum(1 - shares, _NEVER)))
+        odds = (shares + LEAST_PRIOR) / np.maximum(1 - shares, LEAST_PRIOR)
+        return DenseWeights(table, np.log(odds))
 
     def _weigh(self, counts: Rows) -> Rows:
         weights, lengths = np.zeros(len(counts.values), np.float32), self._links[:, 0]

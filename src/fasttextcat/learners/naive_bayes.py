@@ -6,10 +6,14 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles
 from fasttextcat._base.settings import check_choice, check_number
+from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Presence, Rows, RowSource
 from fasttextcat.learners.bayes import Counts, NaiveBayes
+from fasttextcat.learners.columns import origin
+
+_IMAGINED_TEXTS = 10  # smoothing gives each class as many words as so many average texts hold
 
 
 class MultinomialNB(NaiveBayes):
@@ -56,13 +60,17 @@ class BernoulliNB(NaiveBayes):
     """Each class decides for each word whether it occurs.
 
     The absence of every word is part of the bias, so a row costs time only for the words present.
+
+    With no `alpha` it is 1 on a bare matrix. A text classifier suits it to the vocabulary, since
+    at 1 a small class seems to use every word, and all those that a text lacks count against it.
     """
 
     _takes_negative_values = True
+    _on_bare_matrix = False
 
     def __init__(
         self,
-        alpha: float = 1.0,
+        alpha: float | None = None,
         *,
         binarize: float | None = 0.0,
         fit_prior: bool = True,
@@ -72,9 +80,19 @@ class BernoulliNB(NaiveBayes):
         super().__init__(alpha, fit_prior=fit_prior, class_prior=class_prior, n_jobs=n_jobs)
         self.binarize = binarize
 
+    def _fit(self, rows: Rows, targets: Targets) -> None:
+        self._on_bare_matrix = origin() is None
+        super()._fit(rows, targets)
+
+    def _chosen_alpha(self) -> float:
+        if self.alpha is not None or self._on_bare_matrix:
+            return super()._chosen_alpha()
+        totals, size = self._totals()
+        return min(_IMAGINED_TEXTS * float(totals.mean()) / size, 1.0)
+
     def _weigh(self, own: Counts, whole: Counts) -> Array:
         absent = np.maximum(own.size - own.count, 0)
-        return np.log((own.count + self._smoothing) / (absent + self._smoothing))
+        return np.log((own.count + self.alpha_) / (absent + self.alpha_))
 
     def _log_probabilities(self, own: Counts, whole: Counts) -> Array:
         return self._weigh(own, whole) + self._log_absence(own.count, own.size)
@@ -92,8 +110,8 @@ class BernoulliNB(NaiveBayes):
 
     def _log_absence(self, count: Any, size: Any) -> Array:
         """log P(absent), by a form that keeps its precision for rare words."""
-        absent = np.maximum(size - count, 0) + self._smoothing
-        return -np.log1p((count + self._smoothing) / absent)
+        absent = np.maximum(size - count, 0) + self.alpha_
+        return -np.log1p((count + self.alpha_) / absent)
 
     def _splits(self) -> bool:
         return not self.multilabel_
@@ -110,3 +128,10 @@ class BernoulliNB(NaiveBayes):
         super()._check_settings()
         if self.binarize is not None:
             check_number("binarize", self.binarize)
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return super()._fitted_state() | {"on_bare_matrix": self._on_bare_matrix or None}
+
+    def _restore_fitted(self, state: State) -> None:
+        self._on_bare_matrix = state.has("on_bare_matrix")
+        super()._restore_fitted(state)

@@ -25,7 +25,7 @@ def solve_by_newton(
 
     used = np.flatnonzero(costs)
     X = sparse.hstack([rows.take(used).to_scipy(), np.full((len(used), 1), bias_feature)])
-    X = (sparse.diags(np.sign(costs[used]).astype(np.float64)) @ X).tocsr()
+    X = (sparse.diags_array(np.sign(costs[used]).astype(np.float64)) @ X).tocsr()
     cost = np.abs(costs[used]).astype(np.float64)
     diagonal, upper = (0.5 / cost, np.inf) if squared else (0 * cost, cost)
     dual = np.clip(np.nan_to_num(duals[used].astype(np.float64), posinf=0), 0, upper)
@@ -55,9 +55,8 @@ def _minimise(
     for _ in range(_MAX_STEPS):
         dual = dual_at(margins)
         gradient = w - X.T @ dual
-        if gradient @ gradient <= 0.01 * tol * min(tol * 1e3, 1) * (
-            w @ w + dual @ (stiffness * dual)
-        ):
+        size = w @ w + dual @ (stiffness * dual)
+        if gradient @ gradient <= 0.01 * tol * min(tol * 1e3, 1) * size:
             break
         free = np.flatnonzero((dual > 0) & (dual < upper))
         part, curvature = X[free], 1 / stiffness[free]

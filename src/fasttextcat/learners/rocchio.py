@@ -3,14 +3,12 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Doubles, Floats
+from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.settings import check_number
 from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
 from fasttextcat.learners.base import Features, LogOddsMixin
 from fasttextcat.learners.class_sums import ClassSumLearner
 from fasttextcat.learners.weights import LinearWeights, weights_from_columns
-
-_LOG_ODDS_PER_COSINE = 32  # a power of two, which keeps distinct scores distinct
 
 
 class Rocchio(LogOddsMixin, ClassSumLearner):
@@ -19,6 +17,8 @@ class Rocchio(LogOddsMixin, ClassSumLearner):
     Negative feedback can cancel a term but not turn it against the class, so prototypes stay
     sparse. They have unit length, so that for a row of unit length each score is a cosine.
     """
+
+    _log_odds_per_score = 32.0
 
     def __init__(
         self, beta: float = 16.0, gamma: float | None = None, *, n_jobs: int | None = None
@@ -51,8 +51,8 @@ class Rocchio(LogOddsMixin, ClassSumLearner):
         prototypes = sums.with_values(values)
         if self._n_outputs == len(sizes):
             return weights_from_columns(prototypes, bias)
-        signs = Rows(np.array([0, 2], np.int64), np.arange(2, dtype=np.int32), _SIGNS, 2)
-        return weights_from_columns(sparse.multiply(signs, prototypes), np.diff(bias))
+        difference = sparse.multiply(as_rows([[-1, 1]]), prototypes)
+        return weights_from_columns(difference, np.diff(bias))
 
     def _feedback(self) -> float:
         """Shared terms cancel between rival classes, but a label has no rival to cancel them."""
@@ -60,14 +60,8 @@ class Rocchio(LogOddsMixin, ClassSumLearner):
             return 3.0 if self.multilabel_ else 0.25
         return self.gamma / self.beta
 
-    def _log_probabilities_of(self, log_odds: Floats) -> Doubles:
-        return super()._log_probabilities_of(log_odds * np.float32(_LOG_ODDS_PER_COSINE))
-
     def _suited_features(self) -> Features:
         return "tfidf"
-
-
-_SIGNS = np.array([-1, 1], np.float32)
 
 
 def _reciprocals(values: Doubles) -> Floats:

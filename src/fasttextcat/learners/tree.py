@@ -8,16 +8,18 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._base.errors import InputError
+from fasttextcat._base.matrices import keep_values
 from fasttextcat._base.settings import check_integer, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
-from fasttextcat._core import tree, tree_walks
+from fasttextcat._core import sparse, tree, tree_walks
 from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat.learners.base import Features, LogOddsMixin
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.tree_nodes import LEAF, TreeNodes
 
 _MAX_TABLE = 1 << 22  # the total weight up to which x log x is looked up
+_SORTED_AT_ONCE = 1 << 16
 
 
 class DecisionTree(LogOddsMixin):
@@ -159,13 +161,16 @@ class DecisionTree(LogOddsMixin):
 
 def _sorted_entries(rows: Rows) -> Array:
     """The nonzero values, by term and then by value."""
-    bits = rows.values.view(np.uint32)
-    rising = bits ^ ((bits >> 31) * np.uint32(0x7FFFFFFF) | np.uint32(0x80000000))
-    order = np.argsort(rows.terms.astype(np.uint64) << 32 | rising, kind="stable")
-    order = order[rows.values[order] != 0]
-    entries = np.empty(len(order), tree.ENTRY)
-    entries["term"], entries["value"] = rows.terms[order], rows.values[order]
-    entries["row"] = rows.row_numbers()[order]
+    columns = sparse.transpose(rows if rows.values.all() else keep_values(rows, rows.values != 0))
+    entries = np.empty(len(columns.values), tree.ENTRY)
+    entries["term"] = columns.row_numbers()
+    # Runs of whole columns are sorted one by one, since NumPy's sort does not heed Ctrl-C.
+    cuts = columns.starts[np.searchsorted(columns.starts, range(0, len(entries), _SORTED_AT_ONCE))]
+    for run in map(slice, cuts, [*cuts[1:], len(entries)]):
+        bits, part = columns.values[run].view(np.uint32), entries[run]
+        rising = bits ^ ((bits >> 31) * np.uint32(0x7FFFFFFF) | np.uint32(0x80000000))
+        order = np.argsort(part["term"].astype(np.uint64) << 32 | rising, kind="stable")
+        part["value"], part["row"] = columns.values[run][order], columns.terms[run][order]
     return entries
 
 

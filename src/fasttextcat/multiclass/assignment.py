@@ -10,7 +10,7 @@ from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
 from fasttextcat.learners.weights import weights_from_columns
 from fasttextcat.multiclass.codes import signs_of
-from fasttextcat.multiclass.held_out import HeldOut
+from fasttextcat.multiclass.cross_validation import CrossValidation
 
 Similarities = Any  # a symmetric SciPy matrix [class, class] with an empty diagonal
 
@@ -21,9 +21,9 @@ _MAX_TURNS = 30_000
 _MAX_SWEEPS = 20
 
 
-def confusion_similarities(held_out: HeldOut) -> Similarities:
+def confusion_similarities(folds: CrossValidation) -> Similarities:
     """How often the learner takes one class for the other."""
-    truth, answers = held_out.answered, held_out.best_classes()
+    truth, answers = folds.answered, folds.best_classes()
     return _symmetric(truth.groups, answers, truth.weights, truth.n_classes)
 
 

@@ -13,7 +13,7 @@ from fasttextcat._base.errors import InputError
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import hamming
-from fasttextcat._core.rows import Rows
+from fasttextcat.learners.base import true_cells
 
 MAX_BITS = 1 << 14
 _MAX_EXHAUSTIVE_CLASSES = 12
@@ -78,15 +78,9 @@ def restored_book(state: State) -> Mask:
     return np.unpackbits(packed, axis=1, count=n_bits).view(bool)
 
 
-def ones_of(book: Mask) -> Rows:
-    starts = np.concatenate([[0], np.cumsum(np.count_nonzero(book, axis=1))], dtype=np.int64)
-    bits = np.nonzero(book)[1].astype(np.int32)
-    return Rows(starts, bits, np.ones(len(bits), np.float32), book.shape[1])
-
-
 def bit_targets(targets: Targets, book: Mask) -> Targets:
     """The bits as the labels of one multi-label problem."""
-    return targets.recoded(ones_of(book))
+    return targets.recoded(true_cells(book))
 
 
 def signs_of(book: Mask) -> Array:

@@ -11,10 +11,10 @@ from fasttextcat._base.state import State, Stored
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import hamming
 from fasttextcat._core.rows import Rows
-from fasttextcat.learners.base import Learner, best_classes
+from fasttextcat.learners.base import Learner, best_classes, true_cells
 from fasttextcat.learners.per_label import require_shape
 from fasttextcat.learners.weights import DenseWeights, LinearWeights, weights_from_columns
-from fasttextcat.multiclass.codes import book_state, ones_of, restored_book, signs_of
+from fasttextcat.multiclass.codes import book_state, restored_book, signs_of
 
 _TIE_BREAK = 1e-3  # of the mean weight of a bit
 _PRIOR_ROWS = 3.0  # the evidence that a class's bit scores follow its codeword
@@ -85,8 +85,6 @@ class HammingDecoder(VoteDecoder):
         return scores
 
     def best(self, bits: Floats) -> Codes:
-        if len(self.book) == 2:
-            return super().best(bits)
         answers = np.empty(len(bits), np.int32)
 
         def decode(part: slice) -> None:
@@ -140,7 +138,7 @@ def agreement_weights(book: Mask, bit_weights: Array | None = None) -> LinearWei
     halves = np.full(n_bits, 0.5, np.float32) if bit_weights is None else bit_weights / 2
     if n_classes == 2 or 8 * np.count_nonzero(book) > book.size:
         return _class_weights(signs_of(book).T * halves[:, None], np.zeros(n_classes))
-    ones = ones_of(book)
+    ones = true_cells(book)
     return weights_from_columns(
         ones.with_values(2 * halves[ones.terms]), np.zeros(n_classes), by_term=-halves
     )

@@ -1,10 +1,12 @@
 """Error-correcting output codes (Dietterich and Bakiri, 1995)."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
+from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
@@ -15,7 +17,7 @@ from fasttextcat.learners.base import LogOddsMixin
 from fasttextcat.learners.foreign import as_learner
 from fasttextcat.learners.per_label import for_label_sets, require_shape
 from fasttextcat.multiclass import assignment, codes, decoders
-from fasttextcat.multiclass.held_out import HeldOut
+from fasttextcat.multiclass.cross_validation import CrossValidation
 from fasttextcat.multiclass.search import search_book
 from fasttextcat.multiclass.wrapper import Wrapper
 
@@ -89,7 +91,9 @@ class ECOC(LogOddsMixin, Wrapper):
                 "code", self.code, ("bch", "random", "exhaustive", "one-vs-rest", "search")
             )
         if hasattr(self.decoding, "fit"):
-            as_learner(self.decoding)._check_settings()
+            (decoder := as_learner(self.decoding))._check_settings()
+            if not decoder._takes_negative_values:
+                raise InputError(f"{decoder!r} cannot decode, since bits' scores may be negative.")
         else:
             check_choice("decoding", self.decoding, ("hamming", "weighted", "loss", "learned"))
         check_choice("assignment", self.assignment, ("random", "confusion", "distribution"))
@@ -100,33 +104,35 @@ class ECOC(LogOddsMixin, Wrapper):
     def _fit(self, rows: Rows, targets: Targets) -> None:
         learner, targets = self._inner_problem(targets)
         seed = seed_of(self.random_state)
-        held_out = HeldOut(learner, rows, targets, self.n_folds, seed)
-        self._book = self._make_book(held_out, np.random.default_rng(seed))
-        self._decoder = self._make_decoder(held_out)
+        folds = CrossValidation(learner, rows, targets, self.n_folds, seed)
+        self._book = self._make_book(folds, np.random.default_rng(seed))
+        self._decoder = self._make_decoder(folds)
         bits = codes.bit_targets(targets, self._book)
         self.learners_ = [for_label_sets(learner)._trained(rows, bits)]
 
-    def _make_book(self, held_out: HeldOut, rng: np.random.Generator) -> Mask:
-        targets = held_out.targets
+    def _make_book(self, folds: CrossValidation, rng: np.random.Generator) -> Mask:
+        targets = folds.targets
         if not isinstance(self.code, str):
             return codes.checked_book(self.code, targets.classes)
         if self.code == "search":
-            return search_book(held_out, self.n_bits, self.bit_cost, rng)
+            return search_book(folds, self.n_bits, self.bit_cost, rng)
         book = codes.make_book(self.code, targets.n_classes, self.n_bits, rng)
         if self.assignment == "random" or self.code == "one-vs-rest":
             return book
         if self.assignment == "confusion":
-            alike = assignment.confusion_similarities(held_out)
+            alike = assignment.confusion_similarities(folds)
         else:
-            alike = assignment.distribution_similarities(held_out.rows, targets)
+            alike = assignment.distribution_similarities(folds.rows, targets)
         return assignment.assign(book, alike if self.similar == "together" else -alike, rng)
 
-    def _make_decoder(self, held_out: HeldOut) -> decoders.Decoder:
+    def _make_decoder(self, folds: CrossValidation) -> decoders.Decoder:
+        # A lone bit's vote gives the same answers as its margin, but ranks no texts.
+        is_lone_vote = self._book.shape[1] == 1 and self.decoding in ("hamming", "weighted")
+        if self.decoding == "loss" or is_lone_vote:
+            return decoders.Decoder(decoders.agreement_weights(self._book))
         if self.decoding == "hamming":
             return decoders.HammingDecoder(self._book)
-        if self.decoding == "loss":
-            return decoders.Decoder(decoders.agreement_weights(self._book))
-        bits, truth = held_out.bit_scores(self._book), held_out.answered
+        bits, truth = folds.bit_scores(self._book), folds.answered
         if self.decoding == "weighted":
             return decoders.weighted_decoder(self._book, bits, truth)
         if self.decoding == "learned":
@@ -135,15 +141,14 @@ class ECOC(LogOddsMixin, Wrapper):
         return decoders.LearnerDecoder(as_learner(self.decoding)._trained(inputs, truth))
 
     def _scores(self, source: RowSource) -> Floats:
-        return np.concatenate([self._decoder.scores(self._outputs(r)) for r in self._runs(source)])
+        return np.concatenate(list(map(self._decoder.scores, self._bit_scores(source))))
 
     def _best(self, source: RowSource) -> Codes:
-        return np.concatenate([self._decoder.best(self._outputs(r)) for r in self._runs(source)])
+        return np.concatenate(list(map(self._decoder.best, self._bit_scores(source))))
 
-    def _runs(self, source: RowSource) -> list[RowSource]:
+    def _bit_scores(self, source: RowSource) -> Iterator[Floats]:
         size = _BIT_SCORES_PER_BATCH // self._book.shape[1]
-        starts = range(0, source.n_rows, size)
-        return [source.slice(i, min(i + size, source.n_rows)) for i in starts] or [source]
+        return map(self._outputs, self._batches(source, size))
 
     def _mixture(self, outputs: Floats, output: int) -> Array | None:
         return self._decoder.mixture(outputs, output)

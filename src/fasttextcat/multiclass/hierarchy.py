@@ -1,21 +1,19 @@
 """Labels that are paths in a tree, such as "sport/tennis"."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
+from fasttextcat._base.arrays import Array, Floats
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED, label_lists
-from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.settings import check_choice, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat.learners.base import LogOddsMixin
+from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, LogOddsMixin, true_cells
 from fasttextcat.learners.naive_bayes import MultinomialNB
 from fasttextcat.learners.per_label import for_label_sets, require_shape
 from fasttextcat.multiclass.shrinkage import PathBayes, fit_shrunk, shrunk_paths
@@ -30,7 +28,7 @@ class Step(NamedTuple):
     factors: Array
 
 
-class Hierarchy(Wrapper):
+class Hierarchy(LogOddsMixin, Wrapper):
     """Any learner, for labels that are paths.
 
     With one label a row, `learner` is fitted once for each level, and a class's score is its own
@@ -65,13 +63,11 @@ class Hierarchy(Wrapper):
         return self._tree.names[:-1]
 
     @property
-    def predict_proba(self) -> Callable[[Matrix], Doubles]:
-        """Exists if the learner's scores are log-odds. TextClassifier calibrates any learner."""
-        if not isinstance(self.learner, LogOddsMixin):
-            raise AttributeError(f"{self.learner!r} gives no probabilities. Use TextClassifier.")
-        return lambda X: np.exp(
-            LogOddsMixin._log_probabilities_of(self, self.decision_function(X))  # type: ignore[arg-type]
-        )
+    def _log_odds_per_score(self) -> float:  # type: ignore[override]
+        """As for the inner learner. One that gives no probabilities gives margins."""
+        if isinstance(self.learner, LogOddsMixin):
+            return self.learner._log_odds_per_score
+        return 1.0 if hasattr(self.learner, "predict_proba") else LOG_ODDS_PER_MARGIN
 
     def node_probabilities(self, probabilities: Array) -> Array:
         """[row, node] from [row, class]: the sum over the subtree, or for labels the highest."""
@@ -101,7 +97,7 @@ class Hierarchy(Wrapper):
         check_number("min_probability", min_probability, 0, 1)
         if self.multilabel_:
             found = self.node_probabilities(probabilities)
-            chosen = as_rows(found >= min_probability)
+            chosen = true_cells(found >= min_probability)
             values = found[chosen.row_numbers(), chosen.terms].tolist()
             spans = map(slice, chosen.starts, chosen.starts[1:])
             return label_lists(self.nodes_, chosen), [values[span] for span in spans]

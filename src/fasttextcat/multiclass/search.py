@@ -8,33 +8,35 @@ from fasttextcat.learners.base import log_softmax
 from fasttextcat.learners.weights import DenseWeights
 from fasttextcat.multiclass import codes
 from fasttextcat.multiclass.assignment import class_centres
+from fasttextcat.multiclass.cross_validation import CrossValidation
 from fasttextcat.multiclass.decoders import full_rows, unit_scores
-from fasttextcat.multiclass.held_out import HeldOut
 
 _CANDIDATES_PER_BIT = 3
 _MAX_SCORES = 1 << 20  # held-out rows times classes that judge the candidates
 _STEPS = (0.05, 0.1, 0.2, 0.4)  # the weights that are tried for a column's vote
 
 
-def search_book(held_out: HeldOut, n_bits: int, bit_cost: float, rng: np.random.Generator) -> Mask:
+def search_book(
+    folds: CrossValidation, n_bits: int, bit_cost: float, rng: np.random.Generator
+) -> Mask:
     """The code of at most `n_bits` with the least held-out error + bit_cost * length.
 
     Columns are added one at a time, each the candidate that lowers the log loss most.
     """
-    plain = codes.make_book("bch", held_out.targets.n_classes, n_bits, rng)
-    pool = np.hstack([plain, _natural_splits(held_out, (_CANDIDATES_PER_BIT - 1) * n_bits, rng)])
+    plain = codes.make_book("bch", folds.targets.n_classes, n_bits, rng)
+    pool = np.hstack([plain, _natural_splits(folds, (_CANDIDATES_PER_BIT - 1) * n_bits, rng)])
     pool = pool[:, codes.useful_columns(pool)]
-    judges = rng.permutation(len(held_out.answered))[: max(_MAX_SCORES // len(pool), 200)]
-    bits = unit_scores(held_out.bit_scores(pool)[judges])
-    order, errors = _choose_columns(pool, bits, held_out.answered.take(judges), plain.shape[1])
+    judges = rng.permutation(len(folds.answered))[: max(_MAX_SCORES // len(pool), 200)]
+    bits = unit_scores(folds.bit_scores(pool)[judges])
+    order, errors = _choose_columns(pool, bits, folds.answered.take(judges), plain.shape[1])
     if np.isinf(errors[-1]):  # too few bits for these columns to tell all the classes apart
         return plain
     return pool[:, order[: 1 + np.argmin(errors + bit_cost * np.arange(len(order)))]]
 
 
-def _natural_splits(held_out: HeldOut, count: int, rng: np.random.Generator) -> Mask:
+def _natural_splits(folds: CrossValidation, count: int, rng: np.random.Generator) -> Mask:
     """Halves that keep like classes together: random hyperplanes through the classes' centres."""
-    centres = class_centres(held_out.rows, held_out.targets)[0].to_scipy()
+    centres = class_centres(folds.rows, folds.targets)[0].to_scipy()
     mixes = rng.standard_normal((count, centres.shape[0])).astype(np.float32)
     mixes -= mixes.mean(axis=1, keepdims=True)
     heights = np.array([centres @ (centres.T @ mix) for mix in mixes]).T

@@ -11,14 +11,13 @@ from collections.abc import Callable
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles
-from fasttextcat._base.matrices import rows_from_lists
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
 from fasttextcat.learners.linear import TrainedLinearLearner
 from fasttextcat.learners.naive_bayes import MultinomialNB
 from fasttextcat.learners.weights import LinearWeights, weights_from_columns
-from fasttextcat.multiclass.tree import ABSENT, Tree
+from fasttextcat.multiclass.tree import ABSENT, Tree, rows_of_paths
 
 _EM_STEPS = 12
 _PRIOR = 1.0  # words credited to each side, so that no b reaches 0 or 1
@@ -48,9 +47,9 @@ def shrunk_paths(tree: Tree) -> Array:
 def fit_shrunk(bayes: MultinomialNB, tree: Tree, rows: Rows, targets: Targets) -> PathBayes:
     flat, paths = bayes._trained(rows, targets), shrunk_paths(tree)
     n_nodes = int(paths.max()) + 1
-    lineages = rows_from_lists([np.sort(path[path != ABSENT]).tolist() for path in paths], n_nodes)
+    lineages = rows_of_paths(paths, n_nodes)
     counts = _Counts(sparse.multiply(sparse.transpose(lineages), flat.sums_))
-    totals, alpha = sparse.column_sums(flat.sums_), flat._smoothing
+    totals, alpha = sparse.column_sums(flat.sums_), flat.alpha_
     borrowed = _borrowed_shares(counts, totals, alpha, paths, rows, targets)
 
     ratios, leaves = np.zeros(len(counts.values)), np.zeros(len(paths), np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes
 from fasttextcat._base.errors import InputError
-from fasttextcat._base.matrices import keep_values, rows_from_lists
+from fasttextcat._base.matrices import keep_values
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
 
@@ -53,8 +53,7 @@ class Tree:
 
     def lineages(self) -> Rows:
         """[class, node]: the class and its ancestors."""
-        paths = np.sort(self.paths[: self.n_classes]).tolist()
-        return rows_from_lists([path[path.count(ABSENT) :] for path in paths], len(self))
+        return rows_of_paths(self.paths[: self.n_classes], len(self))
 
     def with_ancestors(self, label_sets: Rows) -> Rows:
         """Rows of class codes, with those of their ancestors that are classes too."""
@@ -75,6 +74,13 @@ class Tree:
             below = combine.reduceat(totals.take(nodes, axis=1), firsts, axis=1)
             totals[:, parents] = combine(totals[:, parents], below)
         return totals
+
+
+def rows_of_paths(paths: Array, n_nodes: int) -> Rows:
+    """[path, node]: ones at each path's nodes."""
+    nodes = np.sort(paths)
+    starts = np.r_[0, np.count_nonzero(nodes != ABSENT, axis=1).cumsum()].astype(np.int64)
+    return Rows(starts, nodes[nodes != ABSENT], np.ones(starts[-1], np.float32), n_nodes)
 
 
 def _ancestors(label: Any, separator: str) -> list[str]:

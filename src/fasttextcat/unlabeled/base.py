@@ -1,12 +1,14 @@
 """What the learners from unlabelled rows share."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED
 from fasttextcat._base.settings import check_integer, check_number
+from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows
 from fasttextcat.learners.base import Features
@@ -57,6 +59,13 @@ class SemiSupervised(CountingMixin, TrainedLinearLearner):
     def _check_settings(self) -> None:
         check_number("unlabelled_weight", self.unlabelled_weight, 0, 1e6)
         check_integer("max_iter", self.max_iter, 1, 1_000_000)
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return super()._fitted_state() | {"n_iter": self.n_iter_}
+
+    def _restore_fitted(self, state: State) -> None:
+        super()._restore_fitted(state)
+        self.n_iter_ = state.integer("n_iter") if state.has("n_iter") else 1
 
 
 def check_smoothing(smoothing: float) -> None:

@@ -15,10 +15,10 @@ from fasttextcat._base.matrices import keep_values
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.learners.base import LEAST_PRIOR
 from fasttextcat.learners.weights import DenseWeights, zero_table
 
 _WORDS_A_ROW = 12
-_TINY = 1e-30
 _BALANCING_STEPS = 8
 
 
@@ -87,7 +87,7 @@ class View:
         counts += 1
         weights = np.log(counts, out=counts)
         weights *= np.minimum(_WORDS_A_ROW * sizes.sum(axis=0) / masses.sum(axis=0), 1e15)
-        return Model(weights, np.log(shares_of(sizes) + _TINY))
+        return Model(weights, np.log(shares_of(sizes) + LEAST_PRIOR))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -106,7 +106,7 @@ def sum_classes(amounts: Floats) -> Floats:
 
 
 def shares_of(sizes: Floats) -> Floats:
-    return np.asarray(sizes / np.maximum(sizes.sum(axis=0), _TINY))
+    return np.asarray(sizes / np.maximum(sizes.sum(axis=0), 1e-30))
 
 
 def _product(rows: Rows, factors: Floats, bias: Floats | None = None) -> Floats:

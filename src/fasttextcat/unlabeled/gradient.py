@@ -15,6 +15,7 @@ from fasttextcat._base.arrays import Floats
 from fasttextcat._base.settings import check_number
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.learners.base import LEAST_PRIOR
 from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, softmax
 from fasttextcat.unlabeled.views import TwoViews
 
@@ -50,7 +51,7 @@ class GradientCoTraining(TwoViews):
         guessed = max(float(beliefs.guess_weights.sum()), 1e-20)
         pulls = beliefs.guess_weights * np.float32(self.unlabelled_weight / guessed)
         known, importance = beliefs.known / labelled, beliefs.row_weights / labelled + pulls
-        bias = np.log(beliefs.class_shares + 1e-30) / 2
+        bias = np.log(beliefs.class_shares + LEAST_PRIOR) / 2
         alpha = min(1 / (self.C * labelled), 1e20)
         descents = [_Descent(view, importance, bias, alpha) for view in self._split(rows)]
         for _ in range(self.max_iter):

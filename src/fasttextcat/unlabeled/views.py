@@ -7,6 +7,7 @@ import numpy as np
 from fasttextcat._base.arrays import Array
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import seed_of
+from fasttextcat._base.state import State
 from fasttextcat._core.rows import Rows
 from fasttextcat.features.fields import FieldVectorizer
 from fasttextcat.learners.columns import Demands, origin
@@ -60,11 +61,23 @@ class TwoViews(SemiSupervised):
             )
 
     def _state(self) -> dict[str, Any]:
-        """A model file holds a slice, a range or a set as the columns that it stands for."""
         state = super()._state()
-        if self._fitted and self.views is not None and not self._demands().fields:
-            state["settings"]["views"] = tuple(self._columns(self.n_features_in_))
+        if isinstance(self.views, tuple | list):
+            state["settings"]["views"] = type(self.views)(map(_storable, self.views))
         return state
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        if isinstance(self.views, tuple | list):
+            views = (slice(*v["slice"]) if isinstance(v, dict) else v for v in self.views)
+            self.views = type(self.views)(views)
+
+
+def _storable(view: Any) -> Any:
+    """A model file holds no slice, range or set."""
+    if isinstance(view, slice):
+        return {"slice": [view.start, view.stop, view.step]}
+    return np.array(sorted(view)) if isinstance(view, range | set | frozenset) else view
 
 
 def _checked_columns(view: Any, n_terms: int) -> Array:

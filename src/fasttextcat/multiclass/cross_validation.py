@@ -14,7 +14,7 @@ from fasttextcat.learners.per_label import for_label_sets
 from fasttextcat.multiclass.codes import bit_targets
 
 
-class HeldOut:
+class CrossValidation:
     """Cross-validation of `learner`. Answers come in the order of the labelled rows, `answered`.
 
     A class's only row cannot be held out, and is answered by a model that has seen it.
