@@ -29,9 +29,10 @@ DIRECTIVES = {
     "wraparound": False,
 }
 
-# The checked build of tools/sanitize.sh: baseline only, and any finding stops the program.
-SANITIZE = bool(os.environ.get("FASTTEXTCAT_SANITIZE"))
+# The checked build of tools/sanitize.sh, for one instruction set. Any finding stops the program.
+SANITIZE = os.environ.get("FASTTEXTCAT_SANITIZE")
 if SANITIZE:
+    FLAGS += AVX2_FLAGS if SANITIZE == "avx2" else []
     FLAGS += ["-O1", "-g1", "-fno-wrapv", "-fsanitize=address,undefined"]
     FLAGS += ["-fno-sanitize-recover=all"]
     DIRECTIVES |= {"boundscheck": True, "initializedcheck": True}

@@ -3,6 +3,8 @@
 import csv
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +12,8 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+COMMAND = shutil.which("fasttextcat", path=sysconfig.get_path("scripts"))
+PROJECT = Path(__file__).parents[1]
 TOPICS = {
     "sport": "match goal striker league referee Fußball",
     "food": "soup oven garlic recipe butter crème",
@@ -55,15 +59,29 @@ def try_kernels(folder, kernels):
     found = json.loads(run(sys.executable, "-I", "-c", LIBRARY, *QUESTIONS))
     assert "site-packages" in found["place"], found
     assert found["labels"] == list(TOPICS), found
-    command = shutil.which("fasttextcat", path=sysconfig.get_path("scripts"))
-    run(command, "train", "train.csv", "-o", f"{kernels}.ftc")
-    answers = run(command, "predict", f"{kernels}.ftc", "new.csv").splitlines()
+    run(COMMAND, "train", "train.csv", "-o", f"{kernels}.ftc")
+    answers = run(COMMAND, "predict", f"{kernels}.ftc", "new.csv").splitlines()
     assert [json.loads(line)["label"] for line in answers] == list(TOPICS), answers
     print(f"Python {sys.version.split()[0]}, {found['kernels']}: the library and the command work")
     return found["scores"]
 
 
+def try_readme(folder):
+    """Runs the README's Python blocks and its commands as they stand."""
+    shutil.copytree(PROJECT / "examples", folder / "examples")
+    readme = (PROJECT / "README.md").read_text("utf-8")
+    program = "".join(re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL))
+    commands = re.findall(r"^fasttextcat (.*)", "".join(readme.split("```")[1::2]), re.MULTILINE)
+    assert commands
+    check = 'assert model.classify("You charged my card twice").label == "billing"'
+    subprocess.run([sys.executable, "-I", "-c", program + check], cwd=folder, check=True)
+    for line in commands:
+        subprocess.check_output([COMMAND, *shlex.split(line, comments=True)], cwd=folder)
+    print(f"The README's example and its {len(commands)} commands work")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
+        try_readme(Path(name))
         write_tables(Path(name))
         assert try_kernels(name, "best") == try_kernels(name, "baseline")

@@ -34,7 +34,7 @@ def test_eight_threads_share_one_model(model):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("start", {"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
+@pytest.mark.parametrize("start", ["spawn"] + ["fork"] * hasattr(os, "fork"))
 def test_another_process_gives_the_same_answers(model, start):
     expected = model.predict_proba(TEXTS)
     with multiprocessing.get_context(start).Pool(1) as pool:
