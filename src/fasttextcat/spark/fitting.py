@@ -41,6 +41,11 @@ def fit(
     `label` is by default the column `label` or else `labels`. An array column is multi-label.
     """
     frames.check_arguments(model, frame)
+    if frames.is_connect(frame):
+        raise InputError(
+            "spark.fit needs a classic session, and this one is Spark Connect. "
+            "Bring the columns here with frame.toArrow(), and call model.fit."
+        )
     if label is None:
         present = [name.lower() for name in frame.columns]
         label = "labels" if "labels" in present and "label" not in present else "label"

@@ -23,6 +23,11 @@ def check_arguments(model: object, frame: Frame) -> None:
         raise InputError(f"Expected a Spark DataFrame, not a {kind}.")
 
 
+def is_connect(frame: Frame) -> bool:
+    """Whether the frame is one of Spark Connect, which has neither RDDs nor broadcasts."""
+    return type(frame).__module__.startswith("pyspark.sql.connect")
+
+
 def column(frame: Frame, name: str, option: str) -> Any:
     """The column of this name, in any case as Spark has it. A dot is part of the name."""
     found = [own for own in frame.columns if own.lower() == str(name).lower()]

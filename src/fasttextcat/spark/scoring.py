@@ -1,6 +1,7 @@
 """Scores a column of a data frame, an Arrow batch at a time."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from fasttextcat._base import threads
@@ -46,7 +47,10 @@ def predict(
 
     probe = answer(answerer, [[""]] * len(columns))
     kind = pa.struct([field.with_type(_decoded(field.type)) for field in probe.type])
-    shared = frame.sparkSession.sparkContext.broadcast(answerer)  # a worker keeps what it loads
+    # A worker keeps a broadcast that it has loaded. Without one, each task loads the model.
+    shared = SimpleNamespace(value=answerer)
+    if not frames.is_connect(frame):
+        shared = frame.sparkSession.sparkContext.broadcast(answerer)
 
     def score(*arrays: pa.Array) -> pa.Array:
         with threads.thread_limit(frames.task_threads()):
