@@ -199,6 +199,16 @@ def test_the_default_grid_suits_the_learner(learner):
     assert any(name.startswith("learner__") for name in tuned.best_params)
 
 
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_the_default_grid_centres_on_the_cost_of_the_default_model(multilabel):
+    texts, labels = texts_and_labels(n_rows=80)
+    labels = [[label] for label in labels] if multilabel else labels
+    own = ftc.TextClassifier().fit(texts, labels).learner_.C
+    tried = {trial.params["learner__C"] for trial in ftc.tune(texts, labels, cv=2).trials}
+    assert own == (1 if multilabel else 2)
+    assert (min(tried), max(tried), own in tried) == (own / 20, own * 10, True)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

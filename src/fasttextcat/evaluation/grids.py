@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
@@ -23,6 +23,12 @@ _USUAL_VALUES: dict[str, tuple[Any, ...]] = {
 }
 
 
+class _TimesOwn(NamedTuple):
+    """A multiple of the learner's own C, which in the default learner depends on the labels."""
+
+    factor: float
+
+
 def default_grid(model: TextClassifier) -> dict[str, list[Any]]:
     """The learner's main setting, with and without word pairs. The model as it is comes first."""
     plan, grid = model._plan(), {}
@@ -34,8 +40,18 @@ def default_grid(model: TextClassifier) -> dict[str, list[Any]]:
         for name, value in present.items():
             if name.rpartition("__")[2] == wanted:
                 values = _USUAL_VALUES.get(wanted) or [value * f for f in _COST_FACTORS]
+                if name == "C" and name in plan.adaptable:
+                    return grid | {"learner__C": list(map(_TimesOwn, _COST_FACTORS))}
                 return grid | {f"learner__{name}": list(dict.fromkeys([value, *values]))}
     return grid
+
+
+def with_own_cost(settings: list[Settings], learner: Any) -> list[Settings]:
+    """The settings with a number for each multiple of this learner's C."""
+    return [
+        {name: x.factor * learner.C if isinstance(x, _TimesOwn) else x for name, x in one.items()}
+        for one in settings
+    ]
 
 
 def settings_of(grid: Any) -> list[Settings]:

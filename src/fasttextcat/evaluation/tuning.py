@@ -17,7 +17,13 @@ from fasttextcat._base.texts import TextColumn
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.evaluation import cost_lanes
 from fasttextcat.evaluation.cross_validation import MAX_KEPT_SCORES, SCORINGS, Answered
-from fasttextcat.evaluation.grids import Settings, default_grid, settings_of, with_settings
+from fasttextcat.evaluation.grids import (
+    Settings,
+    default_grid,
+    settings_of,
+    with_own_cost,
+    with_settings,
+)
 from fasttextcat.evaluation.splitting import (
     Fold,
     Splits,
@@ -115,9 +121,12 @@ def tune(
         check_positive("time_budget", time_budget)
     model = as_classifier(model)
     settings = settings_of(default_grid(model) if grid is None else grid)
-    candidates = [with_settings(model, one) for one in settings]
+    plan = model._plan()
+    first = with_settings(model, with_own_cost(settings, plan.learner)[0])
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
-        splits = Splits(texts, labels, candidates[0], cv, groups, random_state)
+        splits = Splits(texts, labels, first, cv, groups, random_state)
+        settings = with_own_cost(settings, plan.learner_for(splits.targets))
+        candidates = [with_settings(model, one) for one in settings]
         scoring = _checked_scoring(scoring, splits, any("thresholds" in one for one in settings))
         search = _Search(splits, candidates, scoring, started + (time_budget or math.inf))
         scores = search.run()
