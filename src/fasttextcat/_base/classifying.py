@@ -27,13 +27,12 @@ class Classifier(Estimator):
         """Accuracy: the share of rows whose label, or whole set of labels, is right."""
         answers, column = self.predict(X), as_label_column(y)
         self._check_truth(column, len(answers))
-        pairs = zip(answers, column, strict=True)
         if self._answers_as_matrix:
-            right = [np.array_equal(answer, truth) for answer, truth in pairs]
+            right = (answers == column).all(axis=1)
         elif self.multilabel_:
-            right = [set(answer) == set(truth) for answer, truth in pairs]
+            right = list(map(set.__eq__, map(set, answers), map(set, column)))
         else:
-            right = [answer == truth for answer, truth in pairs]
+            right = answers == np.asarray(column, getattr(column, "dtype", object))
         return float(np.average(right, weights=as_sample_weights(sample_weight, len(right))))
 
     def _check_truth(self, column: list[Any] | Array, n_rows: int) -> None:
@@ -43,10 +42,11 @@ class Classifier(Estimator):
                 f"There are {n_rows:,} texts or rows and {len(column):,} labels. "
                 "A score needs some rows, and one label or list of labels for each."
             )
-        form = holds_label_sets(column), getattr(column, "ndim", 1) == 2
-        if form != (self.multilabel_, self._answers_as_matrix):
+        form = holds_label_sets(column), getattr(column, "shape", ())[1:]
+        if form != (self.multilabel_, self.classes_.shape if self._answers_as_matrix else ()):
             wanted = "a list of labels a row" if self.multilabel_ else "one label a row"
-            wanted = "a matrix of 0 and 1" if self._answers_as_matrix else wanted
+            if self._answers_as_matrix:
+                wanted = f"a matrix of 0 and 1 in {len(self.classes_):,} columns"
             raise InputError(f"This model answers with {wanted}. Give the true labels so too.")
 
     @property

@@ -3,13 +3,15 @@
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels
+from fasttextcat._base.arrays import Array, Codes, Labels, Mask
 from fasttextcat._base.errors import DataConversionWarning, InputError, as_sklearn
+from fasttextcat._base.matrices import rows_of_ones
+from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
 
 UNLABELLED = -1
@@ -32,7 +34,10 @@ def as_label_column(y: Labels) -> list[Any] | Array:
     if isinstance(y, str | bytes | Mapping | set | np.generic) or not is_column:
         raise InputError(f"Expected one label per row, not a {type(y).__name__}.")
     if hasattr(y, "toarray"):
-        y = y.toarray()
+        marks = y.tocsr()
+        y = (marks.astype(bool) if y.shape[-1] > 1 and _is_binary(marks.data) else marks).toarray()
+    elif hasattr(y, "to_list") and str(getattr(y, "dtype", None)) in ("int64", "bool"):
+        y = np.asarray(y)  # a pandas column of these types has no missing values
     elif hasattr(y, "to_pylist"):
         return _list_or_indicators(y.to_pylist())
     elif hasattr(y, "to_list"):
@@ -48,7 +53,7 @@ def as_label_column(y: Labels) -> list[Any] | Array:
         message = "A column-vector y was passed when a 1d array was expected. It was flattened."
         warnings.warn(message, as_sklearn(DataConversionWarning), stacklevel=4)
         return column.ravel()
-    if column.ndim == 1 or (column.ndim == 2 and np.isin(column, (0, 1)).all()):
+    if column.ndim == 1 or (column.ndim == 2 and _is_binary(column)):
         return column
     if column.ndim == 2 and column.dtype.kind in "OU":
         return list(column.tolist())
@@ -57,21 +62,24 @@ def as_label_column(y: Labels) -> list[Any] | Array:
     )
 
 
+def _is_binary(values: Array) -> bool:
+    return values.dtype == bool or bool(((values == 0) | (values == 1)).all())
+
+
 def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
     """Equally long rows of 0 and 1 are no lists of labels if one of them repeats a value."""
     rows = labels if isinstance(labels, list) else list(labels)
-    width = len(rows[0]) if rows and isinstance(rows[0], _ROWS) else 0
-    if width and all(_is_indicator_row(row, width) for row in rows):
+    if not rows or not isinstance(rows[0], _ROWS) or len(rows[0]) < 2:
+        return rows
+    try:
+        if not set(rows[0]) <= {0, 1}:
+            return rows
         matrix = np.array(rows)
-        if width > 2 or (width == 2 and (matrix[:, 0] == matrix[:, 1]).any()):
-            return matrix
-    return rows
-
-
-def _is_indicator_row(row: object, width: int) -> bool:
-    if not isinstance(row, _ROWS) or len(row) != width:
-        return False
-    return all(isinstance(value, Real | np.bool_) and value in (0, 1) for value in row)
+    except (TypeError, ValueError):  # rows of unequal length, or with lists inside
+        return rows
+    is_matrix = matrix.dtype.kind in "biuf" and _is_binary(matrix)
+    repeats = is_matrix and (matrix.shape[1] > 2 or (matrix[:, 0] == matrix[:, 1]).any())
+    return matrix if repeats else rows
 
 
 def holds_label_sets(column: list[Any] | Array) -> bool:
@@ -83,8 +91,7 @@ def holds_label_sets(column: list[Any] | Array) -> bool:
 def encode_labels(column: Sequence[Any] | Array) -> tuple[Array, Codes]:
     """The sorted classes, in the labels' own type, and each label's position among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
-        classes, positions = np.unique(column, return_inverse=True)
-        return classes, positions.astype(np.int32)
+        return _encode_integers(column)
     labels: Sequence[Any] = column.tolist() if isinstance(column, np.ndarray) else column
     kinds = set(map(type, labels))
     # True equals 1, so a bool among other labels needs its type to tell it apart.
@@ -105,27 +112,47 @@ def encode_labels(column: Sequence[Any] | Array) -> tuple[Array, Codes]:
     return class_array(values), codes
 
 
-def encode_label_sets(column: list[Any] | Array) -> tuple[Array, Codes, list[tuple[int, ...]]]:
-    """The classes, each row's position among the distinct label sets, and those sets' codes."""
+def label_set_rows(column: list[Any] | Array) -> tuple[Array, Rows, Mask]:
+    """The classes, each row's codes, and the rows that have no list of labels at all."""
+    missing = np.zeros(len(column), bool)
     if isinstance(column, np.ndarray) and column.ndim == 2:
-        classes = np.arange(column.shape[1])
-        row_sets = [tuple(np.flatnonzero(row).tolist()) for row in column]
-        return classes, *_number_sets(row_sets)
-    for row, labels in enumerate(column):
-        if not isinstance(labels, _SETS) and not is_missing(labels):
-            raise InputError(
-                f"Row {row} has the single label {labels!r} but other rows have lists of labels. "
-                f"For multi-label data give a list in every row, such as [{labels!r}]."
-            )
-    present = [labels for labels in column if isinstance(labels, _SETS)]
-    classes, codes = encode_labels([label for labels in present for label in labels])
-    if (codes == UNLABELLED).any():
+        marks = rows_of_ones(np.count_nonzero(column, axis=1), column.nonzero()[1], column.shape[1])
+        return np.arange(marks.n_terms), marks, missing
+    lists = column
+    if others := {kind for kind in set(map(type, column)) if not issubclass(kind, _SETS)}:
+        missing = np.fromiter(map(others.__contains__, map(type, column)), bool, len(column))
+        for row in np.flatnonzero(missing).tolist():
+            if not is_missing(label := column[row]):
+                raise InputError(
+                    f"Row {row} has the single label {label!r} but other rows have lists of "
+                    f"labels. For multi-label data give a list in every row, such as [{label!r}]."
+                )
+        lists = list(compress(column, ~missing))
+    classes, codes = encode_labels(list(chain.from_iterable(lists)))
+    if UNLABELLED in codes:
         raise InputError("A list of labels holds a missing value. Use [] for a row with no labels.")
-    stream = iter(codes.tolist())
-    return classes, *_number_sets(
-        tuple(sorted({next(stream) for _ in labels})) if isinstance(labels, _SETS) else None
-        for labels in column
-    )
+    sizes = np.zeros(len(column), np.int64)
+    sizes[~missing] = np.fromiter(map(len, lists), np.int64, len(lists))
+    return classes, as_sets(rows_of_ones(sizes, codes, len(classes))), missing
+
+
+def encode_label_sets(column: list[Any] | Array) -> tuple[Array, Codes, Rows]:
+    """The classes, each row's position among the distinct label sets, and those sets' codes."""
+    classes, rows, missing = label_set_rows(column)
+    present, content = np.flatnonzero(~missing), rows.terms.tobytes()
+    starts, stops = ((4 * rows.starts[at]).tolist() for at in (present, present + 1))
+    first_row: dict[bytes, int] = {}
+    sets = map(content.__getitem__, map(slice, starts, stops))
+    firsts = np.fromiter(map(first_row.setdefault, sets, present.tolist()), np.int64, len(present))
+    groups = np.full(len(column), UNLABELLED, np.int32)
+    distinct, groups[present] = _encode_integers(firsts)
+    return classes, groups, rows.take(distinct)
+
+
+def as_sets(codes: Rows) -> Rows:
+    """Rows of ones in which each row's codes come once, and rise."""
+    distinct = sparse.canonical(codes)
+    return distinct.with_values(np.ones_like(distinct.values))
 
 
 def class_array(values: list[Any]) -> Array:
@@ -142,12 +169,16 @@ def label_lists(classes: Array, chosen: Rows) -> list[list[Any]]:
     return list(map(labels.__getitem__, map(slice, starts, starts[1:])))
 
 
-def _number_sets(
-    row_sets: Iterable[tuple[int, ...] | None],
-) -> tuple[Codes, list[tuple[int, ...]]]:
-    numbers: dict[tuple[int, ...], int] = {}
-    groups = [UNLABELLED if s is None else numbers.setdefault(s, len(numbers)) for s in row_sets]
-    return np.array(groups, np.int32), list(numbers)
+def _encode_integers(values: Array) -> tuple[Array, Codes]:
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 1)
+    if high - low > 4 * len(values) or high >= 2**63:
+        distinct, positions = np.unique(values, return_inverse=True)
+        return distinct, positions.astype(np.int32)
+    offsets = values.astype(np.int64, copy=False) - low  # a table spares the sort
+    found = np.zeros(high - low + 1, bool)
+    found[offsets] = True
+    codes = np.cumsum(found, dtype=np.int32) - 1
+    return (np.flatnonzero(found) + low).astype(values.dtype), codes[offsets]
 
 
 def _plain(label: Any) -> Any:

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
@@ -23,7 +25,7 @@ def as_rows(X: Matrix) -> Rows:
     scipy_sparse = sys.modules.get("scipy.sparse")
     if scipy_sparse is None or not scipy_sparse.issparse(X):
         return _dense_rows(X)
-    _check_two_dimensions(X)
+    _check_shape(X.shape)
     if X.format == "csc":
         return sparse.transpose(checked_rows(X.indptr, X.indices, X.data, X.shape[::-1]))
     if X.format != "csr":
@@ -34,8 +36,7 @@ def as_rows(X: Matrix) -> Rows:
 def checked_rows(starts: Array, terms: Array, values: Array, shape: tuple[int, int]) -> Rows:
     """Rows from CSR arrays of unknown quality."""
     n_rows, n_terms = shape
-    if max(shape) > MAX_SIDE:
-        raise InputError(f"A matrix may have {MAX_SIDE:,} rows or columns, not {max(shape):,}.")
+    _check_shape(shape)
     if starts.dtype.kind not in "iu" or terms.dtype.kind not in "iu":
         raise InputError("The matrix's indices are not integers.")
     starts = np.ascontiguousarray(starts, np.int64)
@@ -92,9 +93,13 @@ def stack(parts: list[Rows]) -> Rows:
 
 def rows_from_lists(lists: Sequence[Sequence[int]], n_terms: int) -> Rows:
     """Rows of ones at the listed terms, which rise."""
-    starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-    terms = np.array([term for terms in lists for term in terms], np.int32)
-    return Rows(starts, terms, np.ones(len(terms), np.float32), n_terms)
+    return rows_of_ones(list(map(len, lists)), list(chain.from_iterable(lists)), n_terms)
+
+
+def rows_of_ones(sizes: ArrayLike, terms: ArrayLike, n_terms: int) -> Rows:
+    """Rows of these sizes, which hold the terms one after another."""
+    starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
+    return Rows(starts, np.array(terms, np.int32), np.ones(starts[-1], np.float32), n_terms)
 
 
 def keep_values(rows: Rows, kept: Array) -> Rows:
@@ -141,19 +146,21 @@ def _dense_rows(X: Matrix) -> Rows:
             "A learner takes a matrix of numbers, and could not convert strings to floats. "
             "For texts, use TextClassifier(learner=...)."
         )
-    _check_two_dimensions(dense)
+    _check_shape(dense.shape)
     values = _floats(dense.ravel()).reshape(dense.shape)
     starts = np.concatenate([[0], np.cumsum(np.count_nonzero(values, axis=1))], dtype=np.int64)
     places = np.nonzero(values)
     return Rows(starts, places[1].astype(np.int32), values[places], dense.shape[1])
 
 
-def _check_two_dimensions(X: Matrix) -> None:
-    if X.ndim != 2:
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
         raise InputError(
-            f"Expected a 2D matrix, but got {X.ndim} dimension(s). "
+            f"Expected a 2D matrix, but got {len(shape)} dimension(s). "
             "Reshape your data to one row per sample."
         )
+    if max(shape) > MAX_SIDE:
+        raise InputError(f"A matrix may have {MAX_SIDE:,} rows or columns, not {max(shape):,}.")
 
 
 def _floats(values: Array) -> Floats:

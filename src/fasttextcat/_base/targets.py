@@ -12,11 +12,12 @@ from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import (
     UNLABELLED,
     as_label_column,
+    as_sets,
     encode_label_sets,
     encode_labels,
     holds_label_sets,
 )
-from fasttextcat._base.matrices import as_sample_weights, rows_from_lists
+from fasttextcat._base.matrices import as_sample_weights, rows_of_ones
 from fasttextcat._base.settings import check_number
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
@@ -71,8 +72,7 @@ class Targets:
     def membership(self) -> Rows:
         """For each row, its classes. An unlabelled row has none."""
         labelled = self.groups != UNLABELLED
-        starts = np.concatenate([[0], np.cumsum(labelled)], dtype=np.int64)
-        rows = Rows(starts, self.groups[labelled], np.ones(starts[-1], np.float32), self.n_groups)
+        rows = rows_of_ones(labelled, self.groups[labelled], self.n_groups)
         return rows if self.label_sets is None else sparse.multiply(rows, self.label_sets)
 
     @cached_property
@@ -154,8 +154,8 @@ def as_targets(
         raise InputError("There are no rows (0 samples) to learn from.")
     label_sets = None
     if holds_label_sets(column):
-        classes, groups, sets = encode_label_sets(column)
-        label_sets, min_classes = rows_from_lists(sets, len(classes)), min(min_classes, 1)
+        classes, groups, label_sets = encode_label_sets(column)
+        min_classes = min(min_classes, 1)
     else:
         classes, groups = encode_labels(column)
     if more_classes:
@@ -163,7 +163,8 @@ def as_targets(
         if label_sets is None:
             groups = np.where(groups == UNLABELLED, groups, moved[groups])
         else:
-            label_sets = rows_from_lists([sorted(moved[list(s)]) for s in sets], len(classes))
+            sizes = np.diff(label_sets.starts)
+            label_sets = as_sets(rows_of_ones(sizes, moved[label_sets.terms], len(classes)))
     if not allow_unlabelled and len(missing := np.flatnonzero(groups == UNLABELLED)):
         raise InputError(
             f"{len(missing):,} label(s) are missing (None or NaN), the first in row {missing[0]}. "

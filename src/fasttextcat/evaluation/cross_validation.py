@@ -7,9 +7,9 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Labels, Matrix
-from fasttextcat._base.matrices import as_rows, stack
+from fasttextcat._base.matrices import as_rows, rows_of_ones, stack
 from fasttextcat._base.settings import check_choice, seed_of
-from fasttextcat._base.texts import TextColumn, as_strings
+from fasttextcat._base.texts import TextColumn, as_strings, as_texts
 from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.decisions.rule import DecisionRule
@@ -41,8 +41,9 @@ class Answered:
         if targets.multilabel:
             chosen = as_rows(scores > 0) if rule is None else rule.chosen(scores)
         else:
-            starts, ones = np.arange(len(scores) + 1), np.ones(len(scores), np.float32)
-            chosen = Rows(starts, best_classes(scores), ones, targets.n_classes)
+            chosen = rows_of_ones(
+                np.ones(len(scores), int), best_classes(scores), targets.n_classes
+            )
         if len(targets) * targets.n_outputs > MAX_KEPT_SCORES:
             return Answered(fold, chosen)
         if rule is None:
@@ -104,8 +105,9 @@ class CrossValidation(Report):
             name: [float(measure(one)) for one in counts] for name, measure in MEASURES.items()
         }
         if texts is not None and report.mistakes:
-            strings = as_strings(texts)
-            report._texts = {mistake.row: strings[mistake.row] for mistake in report.mistakes}
+            wrong = [mistake.row for mistake in report.mistakes]
+            strings = as_strings(as_texts(texts)[np.array(wrong)])
+            report._texts = dict(zip(wrong, strings, strict=True))
         return report
 
     def to_dict(self) -> dict[str, Any]:

@@ -70,8 +70,7 @@ def evaluate(
     if not isinstance(inputs, Rows):
         rows = [mistake.row for mistake in report.mistakes]
         report._texts = dict(zip(rows, inputs[np.array(rows, np.int64)].to_list(), strict=True))
-        as_measured: Any = object.__new__(type(model))  # shares this fit, and outlasts a refit
-        vars(as_measured).update(vars(model))
+        as_measured: Any = model._twin()  # shares this fit, and outlasts a refit
         report._explain = as_measured.explain
     return report
 

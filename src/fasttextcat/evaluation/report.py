@@ -63,9 +63,7 @@ class Report:
     multilabel: bool
     unseen_labels: list[Any]  # true labels that are not among the model's classes
     hierarchical_f1: float | None
-    _texts: dict[int, str | list[str]] = field(
-        default_factory=dict
-    )  # those of the mistakes, by row
+    _texts: dict[int, str | list[str]] = field(default_factory=dict)  # of the mistakes, by row
     _explain: Callable[..., Any] | None = None
 
     accuracy = _measure("accuracy")
@@ -207,7 +205,7 @@ class Report:
         wrong = wrong[np.argsort(-certainty[wrong], kind="stable")]
         rows, first = np.unique(row_numbers(given)[wrong], return_index=True)
         surest = {rows[i]: wrong[first[i]] for i in np.argsort(first)[:N_MISTAKES]}
-        only_missed = np.setdiff1d(np.flatnonzero(~outcomes.right), rows)
+        only_missed = np.setdiff1d(np.flatnonzero(~outcomes.right), rows, assume_unique=True)
 
         def labels(marks: Matrix, start: int, stop: int) -> list[Any]:
             return outcomes.classes[marks.indices[start:stop]].tolist()

@@ -32,7 +32,7 @@ class Sample:
         if skipped.all():
             raise InputError(f"None of the {len(truth):,} texts has a label to measure against.")
         rows = np.flatnonzero(~skipped)
-        return cls(truth.take(rows), rows, len(truth) - len(rows))
+        return cls(truth.take(rows) if skipped.any() else truth, rows, len(truth) - len(rows))
 
     @property
     def n_unlabelled(self) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from fasttextcat.evaluation.terminal import _label, _table
-from fasttextcat.evaluation.wording import counted, visible
+from fasttextcat.evaluation.terminal import label_cell, new_table
+from fasttextcat.evaluation.wording import counted, title_of, visible
 
 if TYPE_CHECKING:
     from fasttextcat.evaluation.comparing import Comparison
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 def trials_table(tuning: "Tuning") -> RenderableType:
     names = list(dict.fromkeys(name for trial in tuning.trials for name in trial.params))
-    table = _table(names, [title_of(tuning.scoring), "Spread over folds"])
+    table = new_table(names, [title_of(tuning.scoring), "Spread over folds"])
     for params, score, fold_scores in tuning.trials:
-        settings = (_label(repr(params[name]) if name in params else "") for name in names)
+        settings = (label_cell(repr(params[name]) if name in params else "") for name in names)
         figures = f"{score:.4f}", f"{np.std(fold_scores):.4f}"
         table.add_row(*settings, *(("no terms", "") if math.isnan(score) else figures))
     n_folds = len(tuning.trials[0].fold_scores)
@@ -33,10 +33,10 @@ def trials_table(tuning: "Tuning") -> RenderableType:
 
 def comparison_table(comparison: "Comparison") -> RenderableType:
     head, *rows = comparison_cells(comparison)
-    table = _table(head[:1], head[1:])
+    table = new_table(head[:1], head[1:])
     table.collapse_padding = True  # fits 80 columns
     for name, *figures in rows:
-        table.add_row(_label(name), *figures)
+        table.add_row(label_cell(name), *figures)
     report = comparison.best.report
     folds = counted(len(report.fold_scores["accuracy"]), "fold")
     return Group(
@@ -62,7 +62,3 @@ def comparison_cells(comparison: "Comparison") -> list[list[str]]:
         ]
         for one in comparison.results
     ]
-
-
-def title_of(measure: str) -> str:
-    return measure.replace("_", " ").capitalize().replace("f1", "F1")

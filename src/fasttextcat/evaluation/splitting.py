@@ -170,7 +170,7 @@ def _given_fold(pair: Any, targets: Targets) -> Fold:
             "cv must be a number of folds, a splitter, or pairs of training and test rows "
             f"among the {len(targets):,} texts ({error})."
         ) from error
-    if len(shared := np.intersect1d(trained, tested)):
+    if len(shared := tested[np.isin(tested, trained)]):
         raise InputError(
             f"A split of cv both trains and tests on row {shared[0]}. Keep them apart."
         )

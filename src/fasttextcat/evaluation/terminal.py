@@ -25,9 +25,9 @@ def tables(report: "Report", max_classes: int | None) -> RenderableType:
         rest = f"The {max_classes:,} largest of {n_classes:,} classes. JSON and HTML have them all."
         parts.append(Text(rest, "dim"))
     if confusions := report.confusions(_N_CONFUSIONS):
-        table = _table(["True class", "Taken for"], ["Texts"])
+        table = new_table(["True class", "Taken for"], ["Texts"])
         for true, predicted, n_texts in confusions:
-            table.add_row(_label(true), _label(predicted), f"{n_texts:,}")
+            table.add_row(label_cell(true), label_cell(predicted), f"{n_texts:,}")
         parts += ["", table]
     return Group(*parts)
 
@@ -39,7 +39,7 @@ def as_plain_text(renderable: RenderableType) -> str:
 
 
 def _overall(report: "Report") -> Table:
-    table = _table(["Measure"], ["Value", "95% interval"])
+    table = new_table(["Measure"], ["Value", "95% interval"])
     for name, value, interval in wording.figures(report):
         ends = "" if interval is None else f"{interval.low:.4f} to {interval.high:.4f}"
         table.add_row(name, f"{value:.4f}", ends)
@@ -50,14 +50,14 @@ def _classes(report: "Report", max_classes: int | None) -> Table:
     shown = report.per_class
     if max_classes is not None and len(shown) > max_classes:
         shown = sorted(shown, key=lambda figures: -figures.support)[:max_classes]
-    table = _table(["Class"], ["Precision", "Recall", "F1", "Texts", "Predicted"])
+    table = new_table(["Class"], ["Precision", "Recall", "F1", "Texts", "Predicted"])
     for one in shown:
         shares = (f"{share:.3f}" for share in (one.precision, one.recall, one.f1))
-        table.add_row(_label(one.label), *shares, f"{one.support:,}", f"{one.predicted:,}")
+        table.add_row(label_cell(one.label), *shares, f"{one.support:,}", f"{one.predicted:,}")
     return table
 
 
-def _table(words: list[str], numbers: list[str]) -> Table:
+def new_table(words: list[str], numbers: list[str]) -> Table:
     table = Table(box=_RULE_UNDER_HEAD, show_edge=False, pad_edge=False)
     for title in words:
         table.add_column(title, overflow="fold")
@@ -66,5 +66,5 @@ def _table(words: list[str], numbers: list[str]) -> Table:
     return table
 
 
-def _label(label: Any) -> Text:
+def label_cell(label: Any) -> Text:
     return Text(wording.visible(label))

@@ -28,6 +28,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
+def title_of(measure: str) -> str:
+    return measure.replace("_", " ").capitalize().replace("f1", "F1")
+
+
 def heading(report: "Report") -> str:
     kind = ", multi-label" if report.multilabel else ""
     return f"{counted(report.n_texts, 'text')}, {counted(len(report.per_class), 'class')}{kind}"
@@ -45,7 +49,7 @@ def figures(report: "Report") -> list[Figure]:
             *(micro if report.micro_precision != report.micro_recall else []),
             *names,
         ]
-    titles = {name: name.replace("_", " ").capitalize().replace("f1", "F1") for name in names}
+    titles = {name: title_of(name) for name in names}
     if report.multilabel:
         titles["accuracy"] = "Exact match"
         top = {f"Precision at {k}": value for k, value in report.precision_at.items()}

@@ -1,7 +1,8 @@
 """Labels that are probably wrong, found by models that have not seen them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -15,6 +16,7 @@ from fasttextcat.evaluation.splitting import Fold, Splits, as_classifier, model_
 from fasttextcat.learners.svm import LinearSVM
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
+_SUSPECTS_PER_BATCH = 1024
 
 
 class Suspect(NamedTuple):
@@ -55,13 +57,19 @@ class Suspects(Sequence[Suspect]):
     @overload
     def __getitem__(self, rank: slice) -> list[Suspect]: ...
     def __getitem__(self, rank: int | slice) -> Suspect | list[Suspect]:
-        if isinstance(rank, slice):
-            return [self[one] for one in range(len(self))[rank]]
-        label = _labels_of(self._targets, self.rows[[rank]])[0]
-        suggested = rival = self._targets.classes[self._rivals[[rank]]].tolist()[0]
+        return self._at(rank) if isinstance(rank, slice) else self._at([rank])[0]
+
+    def __iter__(self) -> Iterator[Suspect]:
+        for start in range(0, len(self), _SUSPECTS_PER_BATCH):
+            yield from self[start : start + _SUSPECTS_PER_BATCH]
+
+    def _at(self, ranks: slice | list[int]) -> list[Suspect]:
+        rows = self.rows[ranks]
+        labels = _labels_of(self._targets, rows)
+        suggested = self._targets.classes[self._rivals[ranks]].tolist()
         if self._targets.multilabel:
-            suggested = [x for x in label if x != rival] if rival in label else [*label, rival]
-        return Suspect(int(self.rows[rank]), label, suggested, float(self.scores[rank]))
+            suggested = list(map(_toggled, labels, suggested))
+        return list(map(Suspect, rows.tolist(), labels, suggested, self.scores[ranks].tolist()))
 
     def __repr__(self) -> str:
         return f"Suspects(n_disputed={self.n_disputed}, n_conflicts={len(self.conflicts)})"
@@ -102,7 +110,9 @@ def suspect_labels(
     rows, rivals, leads = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((rows, -leads))
     order = order[np.sort(np.unique(rows[order], return_index=True)[1])]  # splits may overlap
-    unchecked = np.setdiff1d(np.flatnonzero(targets.groups != UNLABELLED), rows).tolist()
+    is_unchecked = targets.groups != UNLABELLED
+    is_unchecked[rows] = False
+    unchecked = np.flatnonzero(is_unchecked).tolist()
     conflicts = _conflicts(splits.first_copies, corpus.sequences.sizes > 0, targets)
     return Suspects(rows[order], leads[order], conflicts, unchecked, rivals[order], targets)
 
@@ -127,9 +137,14 @@ def _conflicts(first_copies: Array, has_words: Array, targets: Targets) -> list[
     rows = np.flatnonzero(has_words & (targets.groups != UNLABELLED))
     rows = rows[np.argsort(first_copies[rows], kind="stable")]
     texts, groups = first_copies[rows], targets.groups[rows]
-    disputed = np.unique(texts[1:][(texts[1:] == texts[:-1]) & (groups[1:] != groups[:-1])])
-    ends = zip(*(np.searchsorted(texts, disputed, side) for side in ("left", "right")), strict=True)
-    return [Conflict(rows[i:j].tolist(), _labels_of(targets, rows[i:j])) for i, j in ends]
+    kept = np.isin(texts, texts[1:][(texts[1:] == texts[:-1]) & (groups[1:] != groups[:-1])])
+    rows, labels = rows[kept], _labels_of(targets, rows[kept])
+    starts = np.flatnonzero(np.diff(texts[kept], prepend=-1, append=-1)).tolist()
+    return [Conflict(rows[i:j].tolist(), labels[i:j]) for i, j in pairwise(starts)]
+
+
+def _toggled(labels: list[Any], label: Any) -> list[Any]:
+    return [other for other in labels if other != label] if label in labels else [*labels, label]
 
 
 def _labels_of(targets: Targets, rows: Array) -> list[Any]:

@@ -13,7 +13,7 @@ from fasttextcat.metrics.outcomes import Average, ConfusionMatrix, Outcomes
 
 def accuracy(y_true: Labels, y_pred: Labels) -> float:
     """The share of texts whose label, or whole set of labels, is right."""
-    return float(Outcomes.of(y_true, y_pred).counts.accuracy())
+    return float(Outcomes.of(y_true, y_pred).right.mean())
 
 
 def precision(

@@ -1,8 +1,6 @@
 """Columns of users' labels as sparse matrices over one list of classes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,11 +11,11 @@ from fasttextcat._base.labels import (
     UNLABELLED,
     as_label_column,
     class_array,
-    encode_label_sets,
     encode_labels,
     holds_label_sets,
+    label_set_rows,
 )
-from fasttextcat._base.matrices import as_rows
+from fasttextcat._base.matrices import as_rows, keep_values
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,9 @@ class LabelMatrix:
         _refuse_other_types(strangers, theirs, len(ours))
         column_of |= {_key(label): len(theirs) + i for i, label in enumerate(strangers)}
         columns = np.array([column_of[_key(label)] for label in ours], np.int32)
-        marks = ones_at(self.marks.indptr, columns[self.marks.indices], len(column_of))
+        marks = self.marks
+        if len(column_of) != len(ours) or (columns != np.arange(len(ours))).any():
+            marks = ones_at(marks.indptr, columns[marks.indices], len(column_of))
         return replace(self, classes=class_array(theirs + strangers), marks=marks)
 
 
@@ -66,12 +66,17 @@ def label_matrix(labels: Labels, classes: Labels = None) -> LabelMatrix:
     if getattr(column, "ndim", 1) == 2:
         return _from_indicators(column, order)
     if holds_label_sets(column):
-        found = _from_lists(column)
+        distinct, rows, missing = label_set_rows(column)
+        found = LabelMatrix(
+            distinct, ones_at(rows.starts, rows.terms, len(distinct)), missing, True
+        )
     else:
         distinct, codes = encode_labels(column)
-        known = codes != UNLABELLED
-        marks = ones_at(np.r_[0, np.cumsum(known)], codes[known], len(distinct))
-        found = LabelMatrix(distinct, marks, ~known, multilabel=False)
+        missing = codes == UNLABELLED
+        starts = np.arange(len(codes) + 1, dtype=np.int32)
+        if missing.any():
+            starts, codes = np.r_[0, np.cumsum(~missing)], codes[~missing]
+        found = LabelMatrix(distinct, ones_at(starts, codes, len(distinct)), missing, False)
     return found if order is None else found.over(order)
 
 
@@ -101,32 +106,17 @@ def ones_at(starts: Array, columns: Array, n_columns: int) -> Matrix:
     from scipy.sparse import csr_array
 
     ones = np.ones(len(columns), np.int64)
-    marks = csr_array((ones, columns, starts), (len(starts) - 1, n_columns), copy=True)
-    marks.sum_duplicates()
-    marks.data[:] = 1
+    marks = csr_array((ones, columns, starts), (len(starts) - 1, n_columns))
+    if not marks.has_canonical_format:
+        marks = marks.copy()
+        marks.sum_duplicates()
+        marks.data[:] = 1
     return marks
 
 
 def row_numbers(marks: Matrix) -> Array:
     """The row of each stored value."""
     return np.repeat(np.arange(marks.shape[0]), np.diff(marks.indptr))
-
-
-def _from_lists(column: list[Any] | Array) -> LabelMatrix:
-    if set(map(type, column)) <= {list, tuple, set}:  # the usual case, with no step per row
-        classes, codes = encode_labels(list(chain.from_iterable(column)))
-        if UNLABELLED not in codes:
-            marks = _runs(column, codes, len(classes))
-            return LabelMatrix(classes, marks, np.zeros(len(column), bool), multilabel=True)
-    classes, groups, sets = encode_label_sets(column)
-    codes = np.fromiter(chain.from_iterable(sets), np.int32)
-    marks = _runs([*sets, ()], codes, len(classes))[groups]  # UNLABELLED picks the last, empty set
-    return LabelMatrix(classes, marks, groups == UNLABELLED, multilabel=True)
-
-
-def _runs(lists: Sequence[Any] | Array, codes: Array, n_classes: int) -> Matrix:
-    sizes = np.fromiter(map(len, lists), np.int64, len(lists))
-    return ones_at(np.r_[0, np.cumsum(sizes)], codes, n_classes)
 
 
 def _from_indicators(indicators: Matrix, classes: Array | None) -> LabelMatrix:
@@ -137,8 +127,8 @@ def _from_indicators(indicators: Matrix, classes: Array | None) -> LabelMatrix:
             f"A matrix of labels must hold 0 and 1, in one column for each of the "
             f"{len(classes):,} classes. This one has {rows.n_terms:,} columns."
         )
-    kept = np.flatnonzero(rows.values)
-    marks = ones_at(np.searchsorted(kept, rows.starts), rows.terms[kept], rows.n_terms)
+    ones = keep_values(rows, rows.values != 0)
+    marks = ones_at(ones.starts, ones.terms, rows.n_terms)
     return LabelMatrix(classes, marks, np.zeros(rows.n_rows, bool), multilabel=True)
 
 

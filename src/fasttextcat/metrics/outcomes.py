@@ -133,13 +133,17 @@ class Outcomes:
     @cached_property
     def right(self) -> Array:
         """The texts whose label, or whole set of labels, is right."""
+        if self._has_one_label_each:
+            return self.true.indices == self.predicted.indices
         hits, true, predicted = (np.diff(marks.indptr) for marks in self._marks)
         return (hits == true) & (hits == predicted)
 
     @cached_property
     def counts(self) -> Counts:
+        found = self.true.indices[self.right] if self._has_one_label_each else self.hits.indices
         hits, true, predicted = (
-            np.bincount(marks.indices, minlength=len(self.classes)) for marks in self._marks
+            np.bincount(codes, minlength=len(self.classes))
+            for codes in (found, self.true.indices, self.predicted.indices)
         )
         return Counts(hits, true, predicted, self.right.sum(), np.array(len(self)))
 
@@ -152,7 +156,13 @@ class Outcomes:
 
     def confusions(self) -> ConfusionMatrix:
         """Hits are on the diagonal. Each missed label pairs with each that was given wrongly."""
-        cells = ((self.true - self.hits).T @ (self.predicted - self.hits)).tocoo()
+        from scipy.sparse import csr_array
+
+        if self._has_one_label_each:
+            pairs = self.true.indices[~self.right], self.predicted.indices[~self.right]
+            cells = csr_array((np.ones(len(pairs[0]), int), pairs), self.classes.shape * 2).tocoo()
+        else:
+            cells = ((self.true - self.hits).T @ (self.predicted - self.hits)).tocoo()
         found = np.flatnonzero(self.counts.hits)
         true, predicted = np.r_[found, cells.row], np.r_[found, cells.col]
         counts = np.r_[self.counts.hits[found], cells.data]
@@ -175,6 +185,10 @@ class Outcomes:
             for reached in (self.true @ nodes.marks, self.predicted @ nodes.marks)
         )
         return Outcomes(nodes.classes, true, predicted)
+
+    @cached_property
+    def _has_one_label_each(self) -> bool:
+        return all((np.diff(marks.indptr) == 1).all() for marks in (self.true, self.predicted))
 
     @property
     def _marks(self) -> tuple[Matrix, Matrix, Matrix]:

@@ -96,7 +96,11 @@ class Places:
 def places_among_classes(marks: Matrix, scores: Array) -> Places:
     """Each true label against the other classes of its text."""
     scored = marks.indices < scores.shape[1]
-    return Places.among(scores, row_numbers(marks)[scored], scores_at(marks, scores)[scored])
+    rows, values = row_numbers(marks)[scored], scores_at(marks, scores)[scored]
+    if len(rows) > len(scores):
+        return Places.among(scores, rows, values)
+    rivals, own = scores[rows], values[:, None]  # for one label a text, counting beats sorting
+    return Places(np.count_nonzero(rivals > own, axis=1), np.count_nonzero(rivals >= own, axis=1))
 
 
 @dataclass(frozen=True)
