@@ -43,6 +43,21 @@ def test_other_files_and_later_formats_are_named(path):
         ftc.load(path)
 
 
+def test_labels_too_long_for_the_header_of_safetensors_are_saved(path):
+    labels = [label + "\0" * 5_000_000 for label in LABELS]  # 7 bytes each in a header: 105 MB
+    ftc.TextClassifier().fit(TEXTS, labels).save(path)
+    assert int.from_bytes(path.read_bytes()[:8], "little") < 10_000
+    assert ftc.load(path).classes_.tolist() == sorted(set(labels))
+
+
+@pytest.mark.parametrize("kind", ["?", "u1", "u8", ">i4", "f2", "U5", "T"])
+def test_labels_in_any_kind_of_array_come_back_equal(path, kind):
+    labels = (np.arange(len(TEXTS)) % 2).astype(kind)
+    model = ftc.TextClassifier().fit(TEXTS, labels)
+    model.save(path)
+    assert repr(ftc.load(path).predict(TEXTS).tolist()) == repr(model.predict(TEXTS).tolist())
+
+
 def forgeries(description, arrays):
     """Files with a valid checksum, each with one array or one value spoiled."""
     for name, array in arrays.items():

@@ -40,7 +40,9 @@ def output_of(script, *arguments):
     capped = f"{PRELUDE}\nresource.setrlimit(resource.RLIMIT_CPU, (60, 60))\n{script}"
     path = os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])
     line = [sys.executable, "-c", capped, *arguments]
-    return subprocess.check_output(line, env=os.environ | {"PYTHONPATH": path}, text=True)
+    # With this threshold glibc returns large blocks at once, so that a cap leaves no hidden room.
+    settings = {"PYTHONPATH": path, "MALLOC_MMAP_THRESHOLD_": "65536", "MALLOC_ARENA_MAX": "1"}
+    return subprocess.check_output(line, env=os.environ | settings, text=True, timeout=300)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
@@ -61,33 +63,77 @@ for megabytes in 1, 12, 40:
     assert output_of(script).split() == ["True"] * 9
 
 
-@pytest.mark.parametrize(
-    ("call", "n_calls"),
-    [("model.classify(text)", 200_000), ("model.predict([text, None])", 10_000)],
-)
-def test_many_calls_leak_no_memory(call, n_calls):
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_under_any_cap_on_memory_a_call_works_or_raises_memory_error(n_jobs, tmp_path):
     script = f"""
-import ctypes, gc, sys
+import sys
+from fasttextcat._base.pipeline import pipeline
+from fasttextcat._base.threads import thread_limit
+
+words = np.random.default_rng(0).integers(40_000, size=(600, 50))
+texts, labels = [" ".join(map(str, row)) for row in words], np.arange(600) % 24
+model = ftc.TextClassifier(ftc.LinearSVM(), ftc.Vectorizer())
+calls = dict(
+    fit=lambda: model.fit(texts, labels),
+    save=lambda: model.save(sys.argv[1]),
+    load=lambda: ftc.load(sys.argv[1]),
+    evaluate=lambda: ftc.evaluate(model, texts * 10, np.tile(labels, 10)),
+    tune=lambda: ftc.tune(texts, labels, dict(learner__C=[1]), model, cv=2),
+    stream=lambda: pipeline(iter([texts * 30] * 3), model.predict_proba, lambda *_: None),
+)
+ftc.tune, ftc.evaluate, ftc.load, __import__("safetensors.numpy")
+with thread_limit({n_jobs}):
+    for name, call in calls.items():
+        for megabytes in (0, 1, 2, 4, 6, 9, 12, 16, 24, 36, 54, 80, 400):
+            try:
+                with spare(megabytes):
+                    call()
+            except MemoryError:
+                continue
+            print(name, megabytes > 0)
+            break
+"""
+    names = "fit", "save", "load", "evaluate", "tune", "stream"
+    assert output_of(script, tmp_path / "model.ftc").splitlines() == [f"{n} True" for n in names]
+
+
+def test_a_million_calls_leak_no_memory():
+    script = """
+import ctypes, gc, sys, pyarrow as pa
+from contextlib import suppress
 
 class Heap(ctypes.Structure):
     _fields_ = [("counts", ctypes.c_int * 10)]
 
-def usage_after(n_calls):
-    for number in range(n_calls):
-        text = f"{{texts[number % 60]}} é{{number}}"
-        {call}
-    gc.collect()
-    mallinfo = ctypes.CDLL(None).mallinfo
-    mallinfo.restype = Heap
-    heap = mallinfo().counts
-    return np.array([sys.getallocatedblocks(), heap[4] + heap[7]])  # mapped and other bytes in use
+mallinfo = ctypes.CDLL(None).mallinfo
+mallinfo.restype = Heap
 
-before = usage_after(1000)
-print(*usage_after({n_calls}) - before)
+def usage_after(call, n_calls):
+    for number in range(n_calls):
+        with suppress(ftc.InputError):
+            call(f"{texts[number % 60]} é{number}")
+    gc.collect()
+    heap = mallinfo().counts
+    n_bytes = heap[4] + heap[7] + pa.total_allocated_bytes()  # mapped, other and Arrow's
+    return np.array([sys.getallocatedblocks(), n_bytes])
+
+for call, n_calls in [
+    (model.classify, 950_000),
+    (ftc.tokenize, 20_000),
+    (lambda text: model.predict([text, None]), 6000),
+    (lambda text: model.predict(pa.array([text, None])), 6000),
+    (model.explain, 3000),
+    (lambda text: model.predict([text, b"bytes", {}]), 5000),
+    (lambda text: model.classify(text, min_probability=2), 5000),
+    (model.predict, 5000),
+]:
+    before = usage_after(call, 500)
+    print(*usage_after(call, n_calls) - before)
 """
-    n_objects, n_bytes = map(int, output_of(script).split())
-    assert n_objects < 1000
-    assert n_bytes < 100_000  # the least block that could leak on each call takes 32
+    for line in output_of(script).splitlines():
+        n_objects, n_bytes = map(int, line.split())
+        assert n_objects < 1000
+        assert n_bytes < 50_000  # the least block that could leak on each call takes 32
 
 
 def test_past_a_limit_the_refusal_is_clear_and_takes_little_memory(tmp_path):
@@ -106,6 +152,12 @@ for call in [
     lambda: ftc.Vectorizer(subwords=(3, 10**9)).fit(texts),
     lambda: ftc.TextClassifier(ftc.ECOC(ftc.LinearSVM(), 10**9), n_jobs=1).fit(texts, labels),
     lambda: ftc.LinearSVM(n_jobs=1).fit(np.ones((n_classes, 1)), np.arange(n_classes)),
+    lambda: ftc.TextClassifier(ftc.MarkovChain(order=10**9)).fit(texts, labels),
+    lambda: ftc.ECOC(ftc.LinearSVM(), code="exhaustive").fit(np.eye(40), np.arange(40)),
+    lambda: ftc.Hierarchy(ftc.LinearSVM()).fit(np.eye(2), ["a/" * 10**6 + "a", "b"]),
+    lambda: ftc.LinearSVM().fit(scipy.sparse.csr_array((2, 2**31)), [0, 1]),
+    lambda: ftc.LinearSVM().fit(scipy.sparse.coo_array((2**31, 2)), [0, 1]),
+    lambda: ftc.LinearSVM().fit(np.eye(2) * 1e16, [0, 1]),
 ]:
     try:
         with spare(400):
@@ -114,8 +166,18 @@ for call in [
         print(error)
 """
     messages = output_of(script, tmp_path / "endless.csv").replace(",", "").splitlines()
-    limits = "within 4 MB", "16", "8", "16384", "limit is 1000000"
-    causes = "line 3", "ngram_range", "subwords", "n_bits", "classes"
-    for message, limit, cause in zip(messages, limits, causes, strict=True):
+    expected = [
+        ("within 4 MB", "line 3"),
+        ("16", "ngram_range"),
+        ("8", "subwords"),
+        ("16384", "n_bits"),
+        ("limit is 1000000", "classes"),
+        ("1 to 16", "order"),
+        ("12", "exhaustive"),
+        ("64", "levels"),
+        *[(str(2**31 - 2**24), "rows or columns")] * 2,
+        ("1e+15", "value"),
+    ]
+    for message, (limit, cause) in zip(messages, expected, strict=True):
         assert limit in message
         assert cause in message

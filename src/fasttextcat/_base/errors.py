@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
+
 Kind = TypeVar("Kind", bound=Exception)
 
 
@@ -42,6 +44,11 @@ def as_sklearn(kind: type[Kind]) -> type[Kind]:
 @cache
 def _joined(ours: type[Kind], theirs: type) -> type[Kind]:
     return type(ours.__name__, (ours, theirs), {"__reduce__": lambda self: (ours, self.args)})
+
+
+def require_memory(n_bytes: int) -> None:
+    """Raises MemoryError ahead of code that needs so many bytes and could not raise it itself."""
+    np.empty(n_bytes + (2 << 20), np.uint8)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array
 from fasttextcat._base.atomic import atomic_write
-from fasttextcat._base.errors import InputError, ModelFileError
+from fasttextcat._base.errors import InputError, ModelFileError, require_memory
 from fasttextcat._base.matrices import checked_rows
 from fasttextcat._base.state import State, Stored
 from fasttextcat._core.rows import Rows
@@ -22,6 +22,8 @@ Path = str | os.PathLike[str]
 # The checksum covers every other byte of the file, so it stands at a fixed place.
 _OPENING = rb'{"__metadata__":{"fasttextcat":"{\"checksum\":\"'
 _CHECKSUM = slice(8 + len(_OPENING), 8 + len(_OPENING) + 8)
+# safetensors allows a header of 100 MB, in which each quote and backslash of ours takes two bytes.
+_LONGEST_IN_HEADER = 10_000_000
 
 
 def write(model: Stored, path: Path) -> None:
@@ -39,7 +41,12 @@ def seal(description: dict[str, Any], arrays: dict[str, Array]) -> bytearray:
     """The bytes of a file with this description and these arrays, and its checksum."""
     from safetensors.numpy import save
 
-    text = json.dumps({"checksum": "0" * 8, **description}, separators=(",", ":"))
+    text = _as_json({"checksum": "0" * 8, **description})
+    if len(text) > _LONGEST_IN_HEADER:
+        arrays = arrays | {"model": np.frombuffer(_as_json(description["model"]).encode(), "u1")}
+        text = _as_json({"checksum": "0" * 8, **description, "model": None})
+    # Where safetensors is refused memory, it panics or aborts.
+    require_memory(3 * sum(array.nbytes for array in arrays.values()) + 8 * len(text))
     content = bytearray(save(arrays, metadata={"fasttextcat": text}))
     content[_CHECKSUM] = _checksum(content)
     return content
@@ -70,7 +77,8 @@ def unseal(content: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
 
     if content[_CHECKSUM] != _checksum(content):
         raise ModelFileError("its checksum is wrong, so it was cut short or changed.")
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    header_size = int.from_bytes(content[:8], "little")
+    header = json.loads(content[8 : 8 + header_size])
     description = json.loads(header["__metadata__"]["fasttextcat"])
     if description["format"] != FORMAT_VERSION:
         raise ModelFileError(
@@ -78,7 +86,15 @@ def unseal(content: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
             f"{FORMAT_VERSION}. Upgrade fasttextcat."
         )
     del description["checksum"]
-    return description, load(content)
+    require_memory(len(content) + 4 * min(header_size, len(content)))
+    arrays = load(content)
+    if "model" in arrays:
+        description["model"] = json.loads(arrays.pop("model").tobytes())
+    return description, arrays
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _checksum(content: bytes | bytearray) -> bytes:
@@ -100,7 +116,7 @@ def _describe(value: Any, arrays: dict[str, Array]) -> Any:
         return {"set": _describe(sorted(value), arrays)}
     if isinstance(value, Mapping):
         return {"dict": _describe([list(pair) for pair in value.items()], arrays)}
-    if isinstance(value, np.ndarray) and value.dtype.kind in "OU":
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OTU":
         return {
             "objects" if value.dtype == object else "strings": _describe(value.tolist(), arrays)
         }

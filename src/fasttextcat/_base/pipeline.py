@@ -2,17 +2,20 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from contextvars import copy_context
 from itertools import count
 from typing import TypeVar
 
 from fasttextcat._base import threads
+from fasttextcat._base.errors import require_memory
 from fasttextcat._core.interrupts import failures
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_IN_FLIGHT = 8  # bounds memory; any further threads work inside an item
+_THREAD_BYTES = 32 << 20
 
 
 def pipeline(
@@ -63,13 +66,16 @@ def pipeline(
             while not errors:
                 take_one()
 
-    workers = [
-        threading.Thread(target=copy_context().run, args=(work,), daemon=True)
-        for _ in range(n_workers)
-    ]
+    workers = []
     try:
-        for worker in workers:
-            worker.start()
+        with reading, suppress(MemoryError, RuntimeError):  # no room for more: go on with fewer
+            for _ in range(n_workers):
+                require_memory(_THREAD_BYTES)  # `start` never returns if the thread runs out
+                worker = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+                worker.start()
+                workers.append(worker)
+        if not workers:
+            copy_context().run(work)
         while not ended.wait(0.1):  # an endless wait cannot be interrupted on Windows
             pass
     except BaseException as error:
