@@ -1,7 +1,5 @@
 """Where a label's level turns from no to yes, learned on held-out texts (Yang, 2001)."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
@@ -44,14 +42,14 @@ def probability_cuts(chances: Doubles, truths: Mask, weights: Doubles, counts: D
 
 def label_cuts(method: str, levels: Floats, truths: Mask, shared: Doubles) -> Doubles:
     """SCut or PCut for each column, drawn to the `shared` cut as far as examples are lacking."""
-    count_given: Callable[[Mask], int] = _best_count if method == "scut" else np.count_nonzero
     cuts = shared.copy()
     for label in np.flatnonzero(truths.any(axis=0)):
-        order = np.argsort(-levels[:, label], kind="stable")
-        ranked, n_true = levels[order, label], np.count_nonzero(truths[:, label])
-        if n_given := count_given(truths[order, label]):
-            own = _cut_after(ranked, n_given)
-            cuts[label] += (own - shared[label]) * n_true / (n_true + _TRUST)
+        column = levels[:, label].copy()
+        rising, true = np.sort(column), np.sort(column[truths[:, label]])
+        last = _best_level(rising, true) if method == "scut" else rising[-len(true)]
+        if last is not None:
+            own = _cut_below(rising, last)
+            cuts[label] += (own - shared[label]) * len(true) / (len(true) + _TRUST)
     return cuts
 
 
@@ -62,18 +60,18 @@ def best_rank(levels: Floats, truths: Mask) -> int:
     return 1 + int(_f1(hits, len(levels) * np.arange(1, len(hits) + 1), truths.sum()).argmax())
 
 
-def _best_count(ranked_truths: Mask) -> int:
-    """How many of the best texts to accept for the highest F1; 0 if even that is poor."""
-    hits = ranked_truths.cumsum()
-    f1 = _f1(hits, np.arange(1, len(hits) + 1), hits[-1])
-    return int(f1.argmax()) + 1 if f1.max() >= _HOPELESS_F1 else 0
+def _best_level(rising: Floats, true: Floats) -> float | None:
+    """The lowest level to accept for the highest F1; None if even that is poor. Both are sorted."""
+    falling = true[::-1]
+    hits, n_given = (len(own) - np.searchsorted(own, falling) for own in (true, rising))
+    f1 = _f1(hits, n_given, len(true))
+    return float(falling[f1.argmax()]) if f1.max() >= _HOPELESS_F1 else None
 
 
-def _cut_after(ranked: Floats, n_given: int) -> float:
+def _cut_below(rising: Floats, last: float) -> float:
     """Halfway from the last accepted level to the next lower one."""
-    last = float(ranked[n_given - 1])
-    lower = ranked[ranked < last]
-    return (last + float(lower[0])) / 2 if len(lower) else last - 1e-3
+    n_lower = np.searchsorted(rising, np.float32(last))
+    return (float(last) + float(rising[n_lower - 1])) / 2 if n_lower else float(last) - 1e-3
 
 
 def _f1(hits: Array, n_given: Array, n_true: float) -> Array:
