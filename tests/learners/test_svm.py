@@ -44,6 +44,8 @@ def test_each_objective_is_within_a_thousandth_of_the_optimum(loss, n_classes, C
     ],
 )
 def test_weights_and_intercepts_mean_what_they_do_in_scikit_learn(loss, n_classes, settings):
+    if settings.get("class_weight") == "balanced":
+        pytest.importorskip("sklearn", "1.7", reason="earlier, it balances without the weights")
     X, y = unit_rows_and_labels(n_classes=n_classes)
     y[:60] = 0
     weights = np.random.default_rng(0).integers(0, 4, len(y))
