@@ -20,6 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from zipfile import ZipFile
 
 import atheris
 import numpy as np
@@ -105,6 +106,14 @@ def raw_svmlight(data: bytes) -> None:
 def raw_binary(format: str, data: bytes) -> None:
     INPUT.write_bytes(data)
     outcome(INPUT, format=format)
+
+
+def raw_sheet(data: bytes) -> None:
+    """Spoils a sheet's XML behind the archive's checksums."""
+    with ZipFile(io.BytesIO(WORKBOOK)) as whole, ZipFile(INPUT, "w") as spoilt:
+        for name in whole.namelist():
+            spoilt.writestr(name, data if name.endswith("sheet1.xml") else whole.read(name))
+    outcome(INPUT, format="excel")
 
 
 def label_cells(data: bytes) -> None:
@@ -251,6 +260,12 @@ JSONL = b'{"id": 1, "text": "a \\ud83d", "label": "x"}\n{"id": 1.10, "text": nul
 FASTTEXT = b"__label__x __label__y a b\r\n\n__label__z c\nd __label__x\n"
 SVMLIGHT = b"1,2 qid:3 1:0.5 7:1e3 # note\n-1 2:1\n"
 ARFF = b"@relation r\n@attribute t string\n@attribute c {x,y}\n@data\n'a \\'b',x\n{0 c,1 y}\n?,y\n"
+WORKBOOK = binary_seed(".xlsx")
+SHEET = (
+    b'<worksheet><sheetData><row r="2"><c r="B2" t="str"><v>text</v></c></row><row r="3">'
+    b'<c r="B3" t="b"><v>1</v></c><c r="C3"><v>1.5</v></c><c t="d"><v>2020-01-02</v></c></row>'
+    b'</sheetData><mergeCells><mergeCell ref="B3:B4"/></mergeCells></worksheet>'
+)
 HEADERS = [b"sep=;\nTitle\n\nid; Text; label\n1; a; x\n", b"text\na, b\n", TSV]
 JOURNALS = [b"id,text,label\n1,a,x\n", TSV, b'{"id": 1, "text": "a", "label": "x"}\n{"id": 2']
 RANDOM = [np.random.default_rng(seed).bytes(80) for seed in range(50)]
@@ -267,7 +282,8 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], list[bytes]]] = {
     "svmlight": (raw_svmlight, [SVMLIGHT]),
     "arff": (partial(raw, "arff"), [ARFF]),
     "any-format": (partial(raw, None), [*HEADERS, JSONL, FASTTEXT, SVMLIGHT, ARFF]),
-    "excel": (partial(raw_binary, "excel"), [binary_seed(".xlsx")]),
+    "excel": (partial(raw_binary, "excel"), [WORKBOOK]),
+    "sheet": (raw_sheet, [SHEET]),
     "parquet": (partial(raw_binary, "parquet"), [binary_seed(".parquet")]),
     "labels": (label_cells, [b'["a", "B"]\n[\'b\', 1, None]\na, b\n[]\n', b"x\n X\n[1.0]"]),
     "journal": (journal_bytes, JOURNALS),

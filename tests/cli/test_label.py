@@ -108,6 +108,13 @@ def test_a_file_that_is_refused_keeps_its_torn_record(tmp_path):
     assert path.read_text() == content
 
 
+def test_a_blank_file_gets_its_header(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("\n")
+    with closing(Journal(str(path))) as journal:
+        journal.add(1, "a", "x")
+    assert ftc.read(path).labels == ["x"]
+
+
 def test_a_failed_write_leaves_the_file_whole(tmp_path, monkeypatch):
     def fail(_):
         raise OSError("No space left on device")

@@ -106,6 +106,7 @@ class Journal:
 
     def _records(self, content: bytes) -> tuple[list[str], list[Any], bool | None]:
         if not content.strip():
+            self._file.truncate(0)  # so that the first record brings the header
             return [], [], None
         multilabel = None
         if self._separator:
