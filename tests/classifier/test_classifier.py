@@ -16,6 +16,11 @@ def model():
     return ftc.TextClassifier().fit(TEXTS[:1500], LABELS[:1500])
 
 
+def test_a_few_texts_give_no_certainty():
+    texts, labels = ["red apple", "blue sea"] * 10, ["fruit", "water"] * 10
+    assert 0.8 < ftc.TextClassifier().fit(texts, labels).classify("red apple").probability < 0.98
+
+
 @pytest.mark.parametrize("learner", [None, ftc.MultinomialNB(), ftc.KNN(), ftc.Rocchio()], ids=repr)
 def test_probabilities_are_calibrated_on_new_texts(learner):
     model = ftc.TextClassifier(learner).fit(TEXTS[:1500], LABELS[:1500])

@@ -28,6 +28,8 @@ def test_a_fitted_learner_can_be_calibrated(learner):
 def test_weights_are_routed_on_request():
     with sklearn.config_context(enable_metadata_routing=True):
         assert make_pipeline(MaxAbsScaler(), ftc.LinearSVM()).fit(X, Y).score(X, Y) == 1
+        texts = ["a b", "c d"]
+        assert make_pipeline(ftc.TextClassifier()).fit(texts, [1, 2]).score(texts, [1, 2]) == 1
         with pytest.raises(ValueError, match="not explicitly set"):
             make_pipeline(ftc.LinearSVM()).fit(X, Y, sample_weight=Y + 1)
         asking = ftc.LinearSVM().set_fit_request(sample_weight="trust")

@@ -6,15 +6,15 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Labels
 from fasttextcat._base.errors import InputError
-from fasttextcat._base.estimator import Estimator
 from fasttextcat._base.labels import as_label_column, holds_label_sets, label_lists
 from fasttextcat._base.matrices import as_sample_weights
+from fasttextcat._base.routing import RoutingMixin
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows
 
 
-class Classifier(Estimator):
+class Classifier(RoutingMixin):
     classes_: Array
     multilabel_: bool
 

@@ -4,7 +4,7 @@ cimport cython
 
 from .buffers cimport Buffer
 from .primitives cimport LANES
-from .probabilities cimport Softmax
+from .probabilities cimport Odds, Softmax, probability
 from .scoring cimport Scorer
 from .terms cimport ENOUGH, Counter, Evidence, Lexicon
 from .texts cimport view_of
@@ -42,7 +42,6 @@ cdef class OneText:
             return self.abstentions[evidence]
         self.weigher.weigh(&row)
         self.scorer.score_row(row, self.scores)
-        cdef int best
-        cdef double share = self.softmax.weigh_classes(self.scores, self.scorer.n_outputs, &best)
-        answer = self.labels[best], self.scores[best] * share, None
+        cdef Odds odds = self.softmax.weigh_classes(self.scores, self.scorer.n_outputs)
+        answer = self.labels[odds.best], probability(odds, odds.best), None
         return self.make_tuple(self.answer_type, answer)

@@ -11,13 +11,12 @@ class Softmax:
         jumps: list[float],
         correction: list[float],
         knee: float,
-        ramp_start: float,
-        ramp_rate: float,
+        ramp: tuple[float, float],
+        doubt: float,
     ) -> None: ...
-    def fill_all(self, scores: NDArray[np.float32], probabilities: NDArray[np.float64]) -> None: ...
-    def fill_top(
+    def fill(
         self,
         scores: NDArray[np.float32],
-        classes: NDArray[np.int32],
         probabilities: NDArray[np.float64],
+        classes: NDArray[np.int32] | None = None,
     ) -> None: ...

@@ -3,6 +3,7 @@
 A class that trails the best by `gap` has the log-odds -(slope * gap + jump * gap / (gap + knee))
 against it. The slope and the jump each blend two values, by the height of the best score. The best
 class's log-odds against all the others are then corrected by a linear model of them and the height.
+Last, a share of `doubt` is spread evenly over the classes.
 """
 
 cimport cython
@@ -23,12 +24,12 @@ cdef float NO_SCORE = -3e38
 
 @cython.final
 cdef class Softmax:
-    def __init__(self, slopes, jumps, correction, float knee, float ramp_start, float ramp_rate):
+    def __init__(self, slopes, jumps, correction, float knee, ramp, double doubt):
         self.slopes, self.jumps, self.correction = slopes, jumps, correction
-        self.knee, self.ramp_start, self.ramp_rate = knee, ramp_start, ramp_rate
+        self.knee, (self.ramp_start, self.ramp_rate), self.doubt = knee, ramp, doubt
 
-    cdef double weigh_classes(self, float* scores, Py_ssize_t n_outputs, int* best) noexcept nogil:
-        """Turns scores into odds, and gives the factor that makes them probabilities.
+    cdef Odds weigh_classes(self, float* scores, Py_ssize_t n_outputs) noexcept nogil:
+        """Turns scores into odds, in place.
 
         One score becomes the odds of two classes. LANES values past the classes are overwritten.
         """
@@ -36,14 +37,14 @@ cdef class Softmax:
         cdef float level = scores[0]
         if n_outputs == 1:
             scores[0], scores[1] = 0, level
-        best[0] = best_index(scores, n_classes)
-        cdef lanes top = lanes_splat(scores[best[0]]), total = lanes_splat(0), gap, odds
+        cdef int best = best_index(scores, n_classes)
+        cdef lanes top = lanes_splat(scores[best]), total = lanes_splat(0), gap, odds
         if n_outputs > 1:
-            level = scores[best[0]]
+            level = scores[best]
         cdef float height = min(max((level - self.ramp_start) * self.ramp_rate, 0), 1)
         cdef lanes slope = lanes_splat(-(self.slopes[0] * (1 - height) + self.slopes[1] * height))
         cdef lanes jump = lanes_splat(-(self.jumps[0] * (1 - height) + self.jumps[1] * height))
-        scores[best[0]] = NO_SCORE
+        scores[best] = NO_SCORE
         lanes_store(scores + n_classes, lanes_splat(NO_SCORE))
         for i in range(0, n_classes, 8):
             gap = lanes_min(lanes_sub(top, lanes_load(scores + i)), lanes_splat(1e30))
@@ -56,39 +57,31 @@ cdef class Softmax:
         log_odds -= self.correction[1] * logf(others)
         # Whatever the correction, the best class stays ahead of the next.
         cdef float least = largest(scores, n_classes) * <float>1.000001
-        scores[best[0]] = max(others * expf(min(log_odds, 30)), least)
-        return 1 / (<double>others + scores[best[0]])
+        scores[best] = max(others * expf(min(log_odds, 30)), least)
+        cdef double share = (1 - self.doubt) / (<double>others + scores[best])
+        return Odds(scores, share, self.doubt / n_classes, best)
 
-    def fill_all(self, const float[:, ::1] scores, double[:, ::1] probabilities):
-        cdef Buffer memory = Buffer()
-        cdef Py_ssize_t row, j, n_outputs = scores.shape[1], budget = 0
-        cdef float* odds = <float*>memory.zeros((n_outputs + 1 + LANES) * sizeof(float))
-        cdef double share
-        cdef int best
-        with nogil:
-            for row in range(scores.shape[0]):
-                memcpy(odds, &scores[row, 0], n_outputs * sizeof(float))
-                share = self.weigh_classes(odds, n_outputs, &best)
-                for j in range(probabilities.shape[1]):
-                    probabilities[row, j] = odds[j] * share
-                spend(&budget, 20 + 2 * n_outputs)
-
-    def fill_top(
-        self, const float[:, ::1] scores, int32_t[:, ::1] classes, double[:, ::1] probabilities
+    def fill(
+        self, const float[:, ::1] scores, double[:, ::1] probabilities, int32_t[:, ::1] classes=None
     ):
+        """Fills in every class's probability; or, given `classes`, the likeliest and theirs."""
         cdef Buffer memory = Buffer()
-        cdef Py_ssize_t row, j, n_outputs = scores.shape[1], k = classes.shape[1], budget = 0
-        cdef float* odds = <float*>memory.zeros((n_outputs + 1 + LANES) * sizeof(float))
-        cdef double share
-        cdef int best
+        cdef Py_ssize_t row, j, n_outputs = scores.shape[1], k = probabilities.shape[1], budget = 0
+        cdef float* own = <float*>memory.zeros((n_outputs + 1 + LANES) * sizeof(float))
+        cdef Odds odds
         with nogil:
             for row in range(scores.shape[0]):
-                memcpy(odds, &scores[row, 0], n_outputs * sizeof(float))
-                share = self.weigh_classes(odds, n_outputs, &best)
-                if n_outputs > 1:
-                    top_indices(&scores[row, 0], n_outputs, k, &classes[row, 0])
+                memcpy(own, &scores[row, 0], n_outputs * sizeof(float))
+                odds = self.weigh_classes(own, n_outputs)
+                if classes is None:
+                    for j in range(k):
+                        probabilities[row, j] = probability(odds, j)
                 else:
-                    top_indices(odds, 2, k, &classes[row, 0])
-                for j in range(k):
-                    probabilities[row, j] = odds[classes[row, j]] * share
-                spend(&budget, 20 + n_outputs * (2 + k // 8))
+                    classes[row, 0] = odds.best
+                    if k > 1 and n_outputs > 1:  # by the scores, since the lowest odds are equal
+                        top_indices(&scores[row, 0], n_outputs, k, &classes[row, 0])
+                    elif k > 1:
+                        classes[row, 1] = 1 - odds.best
+                    for j in range(k):
+                        probabilities[row, j] = probability(odds, classes[row, j])
+                spend(&budget, 20 + n_outputs * (2 + (k // 8 if classes is not None else 0)))

@@ -20,11 +20,17 @@ class Calibration(Stored):
     """The parameters of the kernel `Softmax`, which describes the model."""
 
     def __init__(
-        self, shape: Doubles, correction: Doubles, knee: float, ramp: tuple[float, float]
+        self,
+        shape: Doubles,
+        correction: Doubles,
+        knee: float,
+        ramp: tuple[float, float],
+        doubt: float = 0.0,
     ) -> None:
         self.shape, self.correction, self.knee, self.ramp = shape, correction, knee, ramp
+        self.doubt = doubt
         slopes, jumps = (shape[:2] / knee).tolist(), shape[2:].tolist()
-        self.softmax = Softmax(slopes, jumps, correction.tolist(), knee, *ramp)
+        self.softmax = Softmax(slopes, jumps, correction.tolist(), knee, ramp, doubt)
 
     @staticmethod
     def fit(held_out: HeldOut) -> "Calibration":
@@ -32,7 +38,7 @@ class Calibration(Stored):
         targets = held_out.targets
         start = np.array([0.5, 0.5, 1, 1]) * np.log(max(targets.n_classes, 2))
         if not len(targets):
-            return Calibration(start, _NO_CORRECTION, 1.0, (0.0, 0.0))
+            return Calibration(start, _NO_CORRECTION, 1.0, (0.0, 0.0), _doubt(0))
         rows = np.random.default_rng(0).permutation(len(targets))[:_MAX_ROWS]
         scores, truths = held_out.scores[rows], targets.groups[rows]
         weights = targets.weights[rows] / targets.weights[rows].mean()
@@ -45,7 +51,7 @@ class Calibration(Stored):
         knee = float(np.clip(np.median(margins) / 2, 1e-6, 1e6)) if len(margins) else 1.0
         rivals = _terms(gaps, heights[:, None], knee)
         # As in Platt's method, a little doubt in each label keeps perfect scores from certainty.
-        doubt = 1 / (len(gaps) + 2)
+        doubt = _doubt(len(rows))
         any_rival = rivals[:, :, 1:] @ repeats[1:] / repeats[1:].sum()
         truth = (1 - doubt) * _terms(true_gaps, heights, knee) + doubt * any_rival
         shape = _minimise(rivals, repeats, truth, weights, start, np.full(4, _LEAST), pull=0.2)
@@ -58,22 +64,23 @@ class Calibration(Stored):
         correction = _minimise(sides, np.ones(2), truth, weights, _NO_CORRECTION, lowest, pull=4)
         # Few rows leave the curve itself uncertain, and an average of steep curves is flatter.
         correction[1] *= len(rows) / (len(rows) + _CAUTION)
-        return Calibration(shape, correction, knee, ramp)
+        return Calibration(shape, correction, knee, ramp, _doubt(len(targets)))
 
     def probabilities(self, scores: Floats) -> Doubles:
         probabilities = np.empty((len(scores), max(scores.shape[1], 2)))
-        self.softmax.fill_all(np.ascontiguousarray(scores), probabilities)
+        self.softmax.fill(np.ascontiguousarray(scores), probabilities)
         return probabilities
 
     def top(self, scores: Floats, k: int) -> tuple[Codes, Doubles]:
         """The k likeliest classes of each row and their probabilities, best first."""
         classes, probabilities = np.empty((len(scores), k), np.int32), np.empty((len(scores), k))
-        self.softmax.fill_top(np.ascontiguousarray(scores), classes, probabilities)
+        self.softmax.fill(np.ascontiguousarray(scores), probabilities, classes)
         return classes, probabilities
 
     def _state(self) -> dict[str, Any]:
         ramp = {"start": self.ramp[0], "rate": self.ramp[1]}
-        return {"shape": self.shape, "correction": self.correction, "knee": self.knee, **ramp}
+        names = "shape", "correction", "knee", "doubt"
+        return {name: getattr(self, name) for name in names} | ramp
 
     def _restore(self, state: State) -> None:
         shape = state.array("shape", np.float64, 4)
@@ -81,7 +88,13 @@ class Calibration(Stored):
         in_range = shape.min() > _LEAST / 2 and max(shape.max(), abs(correction).max()) < 1e9
         state.require(in_range, "the calibration is out of range")
         ramp = state.number("start", -1e38, 1e38), state.number("rate", 0)
-        Calibration.__init__(self, shape, correction, state.number("knee", 1e-6, 1e6), ramp)
+        knee, doubt = state.number("knee", 1e-6, 1e6), state.number("doubt", 0, 0.5)
+        Calibration.__init__(self, shape, correction, knee, ramp, doubt)
+
+
+def _doubt(n_rows: int) -> float:
+    """The chance of a surprise after so many rows without one (Laplace's rule of succession)."""
+    return 1 / (n_rows + 2)
 
 
 def _heights(scores: Floats) -> tuple[tuple[float, float], Doubles]:

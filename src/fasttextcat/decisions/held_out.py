@@ -12,7 +12,6 @@ from fasttextcat._base.targets import Targets
 # Fits on the first rows and scores the second; gives None if the first teach nothing.
 FoldScorer = Callable[[Array, Array], Floats | None]
 
-_N_FOLDS = 5
 _MAX_SCORES = 1 << 24
 
 
@@ -25,11 +24,16 @@ class HeldOut:
 def held_out_scores(
     targets: Targets, score_fold: FoldScorer, n_wanted: int, max_fits: int, seed: int
 ) -> HeldOut:
-    """Holds out one fifth of the rows after another, until about `n_wanted` have scores."""
-    folds = assign_folds(targets, _N_FOLDS, seed)
+    """Holds out one fold of the rows after another, until about `n_wanted` have scores.
+
+    With few rows, sampling noise outweighs what larger training parts would gain, so thirds do.
+    Rare labels need the larger parts.
+    """
+    n_folds = 3 if len(targets) < n_wanted and not targets.multilabel else 5
+    folds = assign_folds(targets, n_folds, seed)
     most_rows = max(_MAX_SCORES // targets.n_outputs, 1000)
     rows, scores = [np.empty(0, np.intp)], [np.empty((0, targets.n_outputs), np.float32)]
-    for fold in range(min(max_fits, _N_FOLDS)):
+    for fold in range(min(max_fits, n_folds)):
         n_scored = sum(map(len, rows))
         if n_scored >= min(n_wanted, most_rows):
             break

@@ -17,7 +17,6 @@ from fasttextcat._base.targets import Targets, as_targets
 from fasttextcat._core import shortlists, sparse
 from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat.learners.columns import Demands
-from fasttextcat.learners.routing import RoutingMixin
 from fasttextcat.learners.weights import LinearWeights
 
 LEAST_PRIOR = 1e-30  # that of a class without rows, whose logarithm must be finite
@@ -32,7 +31,7 @@ _MAX_LEFT_OUT = 1000  # the terms of a row that an explanation tries without
 _VALUES_PER_BATCH = 1 << 22
 
 
-class Learner(RoutingMixin, Classifier):
+class Learner(Classifier):
     """A classifier of matrix rows. A subclass gives `_fit`, `_scores` and its fitted state.
 
     Scores have `Targets.n_outputs` columns, and higher is likelier. Where a column is a yes-or-no
