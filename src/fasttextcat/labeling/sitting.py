@@ -36,11 +36,8 @@ class Sitting:
                 self._ids.setdefault(text, identity)
         if not self._ids:
             raise InputError("The pool holds no text. Choose the text column with --text.")
-        known = {
-            text if text in self._ids else unguarded(text): label
-            for text, label in zip(answers.texts, answers.labels, strict=True)
-            if label is not None
-        }
+        answered = zip(self._texts_of(answers), answers.labels, strict=True)
+        known = {text: label for text, label in answered if label is not None}
         self.texts = list(self._ids | known)  # labels from another pool teach too
         rows = {text: row for row, text in enumerate(self.texts)}
         self.sizes = Counter(x for label in known.values() for x in self._members(label))
@@ -48,7 +45,7 @@ class Sitting:
         self.classes = [x for x in dict.fromkeys([*given, *self.sizes]) if x is not None]
         self.learner = ActiveLearner(self.texts, **learning)
         self.learner.teach([rows[text] for text in known], list(known.values()))
-        skipped = [rows[text] for text in set(skips.texts) if text in rows and text not in known]
+        skipped = [rows[text] for text in (rows.keys() - known).intersection(self._texts_of(skips))]
         self.learner.skip(skipped)
         self.n_labelled, self.n_skipped = len(known), len(skipped)
         self._history: list[tuple[int, Any]] = []  # the label is None for a skip
@@ -91,6 +88,10 @@ class Sitting:
         if label not in self.classes:
             self.classes.append(label)
         return label
+
+    def _texts_of(self, journal: Journal) -> list[str]:
+        """As the pool has them: in CSV, one that looks like a formula has gained an apostrophe."""
+        return [text if text in self._ids else unguarded(text) for text in journal.texts]
 
     def _record(self, journal: Journal, label: Any) -> None:
         assert self.row is not None
