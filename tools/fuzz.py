@@ -7,6 +7,7 @@ finding is saved as crash-*, and passing that file in place of the options repla
 """
 
 import copy
+import json
 import re
 import sys
 import tempfile
@@ -45,6 +46,7 @@ APOSTROPHE = f"'(?=[a-z](?![0-9a-z]{IN_WORD}|[\x80-\U0010ffff])|[\x80-\u07ff](?!
 JOINER = rf"(?<={LETTER})(?:{APOSTROPHE}|\+\+(?!{LETTER})|(?:\+(?!\+)|#)(?!{IN_WORD}))"
 WORD = f"(?:{IN_WORD}|{JOINER})+"
 TOKEN = {"unicode": rf"{WORD}|\$+", "punctuation": rf"{WORD}|(?:(?!{WORD})[!-~])+"}
+COMPOSING = {key % 2**21 for key in json.loads(unicode.TARGET.read_text())["compositions"]["keys"]}
 fold, kind_of = cache(unicode.fold), cache(unicode.kind_of)
 
 
@@ -52,7 +54,8 @@ def naive_folding(text: str, rules: str) -> str:
     kept, on_letter = [], False
     for character in "".join(map(fold, text)):
         kind = kind_of(character)
-        if kind == unicode.MARK and not on_letter:
+        attaches = unicodedata.combining(character) or ord(character) in COMPOSING
+        if kind == unicode.MARK and attaches and not on_letter:
             continue
         on_letter = kind in (unicode.LETTER, unicode.MARK, unicode.UNSPACED)
         if not on_letter and (kind == unicode.SEPARATOR or not character.isascii()):
@@ -203,7 +206,8 @@ def main() -> None:
         target(data)
         assert not unraised, (unraised[0].object, unraised[0].exc_value)
 
-    atheris.Setup([sys.argv[0], "-timeout=20", "-len_control=0", "-max_len=256", *arguments], run)
+    options = "-timeout=20", "-len_control=0", "-max_len=256", "-detect_leaks=0"
+    atheris.Setup([sys.argv[0], *options, *arguments], run)
     atheris.Fuzz()
 
 

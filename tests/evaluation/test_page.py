@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -33,7 +34,8 @@ def look_at(report, folder, script):
     options += " --allow-file-access-from-files --dump-dom"
     command = [BROWSER, *options.split(), f"--user-data-dir={folder / 'profile'}"]
     command.append((folder / "frame.html").as_uri())
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    plain = os.environ | {"LD_PRELOAD": ""}  # Chromium hangs under the sanitizer's allocator
+    dom = subprocess.check_output(command, env=plain, text=True, timeout=120)
     return json.loads(bytes(map(int, dom.split("<pre>")[1].split("</pre>")[0].split(","))))
 
 
