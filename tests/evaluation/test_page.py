@@ -35,7 +35,7 @@ def look_at(report, folder, script):
     command = [BROWSER, *options.split(), f"--user-data-dir={folder / 'profile'}"]
     command.append((folder / "frame.html").as_uri())
     plain = os.environ | {"LD_PRELOAD": ""}  # Chromium hangs under the sanitizer's allocator
-    dom = subprocess.check_output(command, env=plain, text=True, timeout=120)
+    dom = subprocess.check_output(command, env=plain, stderr=subprocess.PIPE, timeout=120).decode()
     return json.loads(bytes(map(int, dom.split("<pre>")[1].split("</pre>")[0].split(","))))
 
 

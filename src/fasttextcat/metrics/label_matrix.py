@@ -36,6 +36,8 @@ class LabelMatrix:
     def over(self, classes: Array) -> "LabelMatrix":
         """The same labels, with `classes` as the first columns and any others after them."""
         ours, theirs = self.classes.tolist(), classes.tolist()
+        if ours == theirs and list(map(type, ours)) == list(map(type, theirs)):
+            return replace(self, classes=class_array(theirs))
         column_of = {_key(label): column for column, label in enumerate(theirs)}
         if len(column_of) < len(theirs):
             raise InputError("The classes hold a label twice. Give each class once.")
@@ -43,9 +45,7 @@ class LabelMatrix:
         _refuse_other_types(strangers, theirs, len(ours))
         column_of |= {_key(label): len(theirs) + i for i, label in enumerate(strangers)}
         columns = np.array([column_of[_key(label)] for label in ours], np.int32)
-        marks = self.marks
-        if len(column_of) != len(ours) or (columns != np.arange(len(ours))).any():
-            marks = ones_at(marks.indptr, columns[marks.indices], len(column_of))
+        marks = ones_at(self.marks.indptr, columns[self.marks.indices], len(column_of))
         return replace(self, classes=class_array(theirs + strangers), marks=marks)
 
 
