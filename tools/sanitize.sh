@@ -35,7 +35,7 @@ CC="$(command -v ccache || true) $compiler $coverage" LDSHARED="$compiler -share
 
 if ((!$#)); then
     set -- pytest --ignore=tests/spark
-    ((jobs == 1)) || set -- "$@" --numprocesses="$jobs"
+    ((jobs == 1)) || set -- "$@" --numprocesses="$jobs" --dist=worksteal
 fi
 # libstdc++ must be loaded with the sanitizer, or the first exception in Arrow's C++ aborts.
 LD_PRELOAD="$runtime $(gcc -print-file-name=libstdc++.so)"
