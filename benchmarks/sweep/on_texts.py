@@ -18,6 +18,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.svm import LinearSVC
 
 import fasttextcat as ftc
+from fasttextcat._base.atomic import atomic_write
 from harness.jobs import Job
 from harness.models import default_model, unigram_svm
 from peers import few_labels
@@ -46,7 +47,7 @@ def transform(inputs):
 
 
 def tokenize(inputs):
-    words = re.compile(r"\w+").findall
+    words = re.compile(r"[\u4e00-\u9fff]|\w+").findall  # an ideograph is a token on both sides
     return each(ftc.tokenize, inputs.few), each(lambda text: words(text.lower()), inputs.few)
 
 
@@ -109,7 +110,7 @@ def partial_fit(inputs):
 
 
 def rules(inputs):
-    words = list(dict.fromkeys(re.findall(r"\w\w+", " ".join(inputs.texts[:200]).lower())))[-100:]
+    words = list(dict.fromkeys(ftc.tokenize(" ".join(inputs.texts[:200]))))[-100:]
     ours = ftc.Rules({"first": words[:50], "second": words[50:]})
     theirs = CountVectorizer(vocabulary=words, binary=True)
     return Job(lambda: ours.predict(inputs.tests)), Job(lambda: theirs.transform(inputs.tests))
@@ -122,13 +123,16 @@ def markov_chain(inputs):
 
 
 def with_few_labels(learner):
+    """No side calibrates."""
+
     def jobs(inputs):
         texts, labels = inputs.texts, inputs.labels
         is_known = np.arange(len(labels)) < len(labels) // 4
         some_labels = np.where(is_known, labels, None).tolist()
-        theirs = make_pipeline(CountVectorizer(), SelfTrainingClassifier(MultinomialNB()))
+        ours = make_pipeline(ftc.Vectorizer(min_df=2), learner)
+        theirs = make_pipeline(CountVectorizer(min_df=2), SelfTrainingClassifier(MultinomialNB()))
         return (
-            Job(lambda: ftc.TextClassifier(learner).fit(texts, some_labels)),
+            Job(lambda: ours.fit(texts, some_labels)),
             Job(lambda: few_labels.sklearn_em(texts, labels, is_known)),
             Job(lambda: theirs.fit(texts, np.where(is_known, labels, -1))),
         )
@@ -138,7 +142,10 @@ def with_few_labels(learner):
 
 def active_round(inputs):
     X, n_known = inputs.vectors.as_doubles().X, len(inputs.texts) // 20 + 40
-    sides = lambda: ftc.ActiveLearner(inputs.texts), lambda: few_labels.MarginSampling(X)
+    sides = (
+        lambda: ftc.ActiveLearner(inputs.texts, vectorizer=ftc.Vectorizer()),
+        lambda: few_labels.MarginSampling(X),
+    )
     return tuple(few_labels.active_rounds(side, inputs.labels, n_known) for side in sides)
 
 
@@ -171,22 +178,27 @@ def tune(inputs):
     )
 
 
+def pipeline_like_ours(inputs):
+    """As many words and pairs as our model has terms, within 160 MB of weights."""
+    n_terms = min(inputs.model.learner_.n_features_in_, 20_000_000 // len(inputs.model.classes_))
+    pipeline = peers.sklearn_pipeline(n_grams=2)
+    pipeline.set_params(tfidfvectorizer__max_features=n_terms, linearsvc__max_iter=1)
+    return pipeline.fit(inputs.texts, inputs.labels)
+
+
 def save_and_load(inputs):
-    """Both sides keep a model of words and pairs, and give a first answer."""
+    """Both sides replace a file safely, read it back and give a first answer."""
 
     def ours():
         model.save(path)
         return ftc.load(path).predict(inputs.few[:1])
 
     def theirs():
-        path.write_bytes(pickle.dumps(pipeline))
+        with atomic_write(path) as file:
+            pickle.dump(pipeline, file)
         return pickle.loads(path.read_bytes()).predict(inputs.few[:1])
 
-    model, path = inputs.model, inputs.folder / "saved"
-    pipeline = peers.sklearn_pipeline(n_grams=2).set_params(
-        tfidfvectorizer__min_df=2, linearsvc__max_iter=1
-    )
-    pipeline.fit(inputs.texts, inputs.labels)
+    model, pipeline, path = inputs.model, pipeline_like_ours(inputs), inputs.folder / "saved"
     return Job(ours), Job(theirs)
 
 
