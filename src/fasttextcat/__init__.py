@@ -4,7 +4,7 @@ from importlib import import_module
 
 # Each module is imported when one of its names is first used. __init__.pyi has the same names.
 _NAMES = {
-    "_base.errors": ["InputError", "ModelFileError"],
+    "errors": ["InputError", "ModelFileError"],
     "classifier": ["TextClassifier"],
     "decisions.answers": ["Prediction"],
     "decisions.explanation": ["Explanation"],

@@ -1,8 +1,8 @@
 from fasttextcat import metrics
-from fasttextcat._base.errors import InputError, ModelFileError
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation
+from fasttextcat.errors import InputError, ModelFileError
 from fasttextcat.evaluation.comparing import compare
 from fasttextcat.evaluation.cross_validation import cross_validate
 from fasttextcat.evaluation.description import describe

@@ -8,7 +8,6 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Labels
 from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import collect, stack
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
@@ -23,6 +22,7 @@ from fasttextcat.decisions.multi_label import MultiLabel
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.decisions.thresholds import check_thresholds
+from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.base import Learner

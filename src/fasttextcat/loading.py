@@ -5,8 +5,8 @@ from typing import Any
 import fasttextcat
 import fasttextcat.classifier  # the parts of the default model
 from fasttextcat._base import model_file
-from fasttextcat._base.errors import ModelFileError
 from fasttextcat._base.estimator import Estimator
+from fasttextcat.errors import ModelFileError
 
 
 def load(path: model_file.Path) -> Any:

@@ -7,6 +7,7 @@ import fasttextcat
 
 SOURCE = Path(fasttextcat.__file__).parent
 LAYERS = [
+    ["errors"],
     ["_core"],
     ["_base"],
     ["metrics"],
@@ -41,7 +42,7 @@ def test_each_package_imports_only_from_the_layers_below_it():
         for package in imported_packages(path)
         if path != SOURCE / "__init__.py"
     }
-    assert {own for own, _, _ in imports} == HEIGHT.keys()
+    assert {own for own, _, _ in imports} == HEIGHT.keys() - {"errors"}
     upward = [
         f"{path} imports {package}"
         for own, package, path in sorted(imports)

@@ -2,6 +2,7 @@ import re
 import sys
 import unicodedata
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -158,3 +159,12 @@ def test_punctuation_and_characters_can_be_tokens():
 def test_huge_words_and_piles_of_marks_take_linear_time():
     assert ftc.tokenize("é" * 2_500_000) == ["é" * 2_500_000]
     assert len(ftc.tokenize("a" + "\u0316\u0301" * 200_000)) == 1
+
+
+def test_a_text_past_the_limit_is_refused_unread():
+    size = 2_000_000_001  # its pages are never touched
+    buffers = [None, pa.py_buffer(np.array([0, size])), pa.py_buffer(np.zeros(size, np.uint8))]
+    with pytest.raises(ftc.InputError, match="may have 2,000,000,000"):
+        ftc.Vectorizer().fit(["a b"]).transform(
+            pa.Array.from_buffers(pa.large_string(), 1, buffers)
+        )

@@ -6,6 +6,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from synthetic import texts_and_labels
 
@@ -198,3 +200,23 @@ def test_a_share_of_the_texts_is_met_exactly():
     texts = ["a"] * 7 + ["b"] * 29 + ["c"] * 64
     names = ftc.Vectorizer(min_df=0.07, max_df=0.29).fit(texts).get_feature_names_out()
     assert sorted(names) == ["a", "b"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["a", "c", "'", "+", "#", " ", "é", "\u0301", "好", "ดี", "b " * 20]),
+            max_size=6,
+        ).map("".join)
+        | st.just(["given", "tokens"]),
+        max_size=150,
+    ),
+    st.sampled_from(["unicode", "punctuation", "sklearn"]),
+)
+def test_a_text_gives_the_same_row_whatever_its_neighbours(texts, tokens):
+    vectorizer = ftc.Vectorizer(tokens=tokens, ngram_range=(1, 2))
+    together = vectorizer.fit_transform([*texts, "some words"]).toarray()[:-1]
+    assert (vectorizer.transform(texts).toarray() == together).all()
+    for text, row in zip(texts, together, strict=True):
+        assert (vectorizer.transform([text]).toarray() == row).all()

@@ -6,7 +6,7 @@ from synthetic import counts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
 
-pytestmark = pytest.mark.filterwarnings("error::fasttextcat._base.errors.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings("error::fasttextcat.errors.ConvergenceWarning")
 
 
 def objectives(model, X, y, sample_weight=1.0):

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Labels
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import as_label_column, holds_label_sets, label_lists
 from fasttextcat._base.matrices import as_sample_weights
 from fasttextcat._base.routing import RoutingMixin
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 
 
 class Classifier(RoutingMixin):

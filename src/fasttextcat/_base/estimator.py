@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any, Self
 
 from fasttextcat._base import model_file
-from fasttextcat._base.errors import InputError, NotFittedError, as_sklearn
 from fasttextcat._base.state import State, Stored
 from fasttextcat._base.threads import thread_limit
+from fasttextcat.errors import InputError, NotFittedError, as_sklearn
 
 
 class Estimator(Stored):

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Labels, Mask
-from fasttextcat._base.errors import DataConversionWarning, InputError, as_sklearn
 from fasttextcat._base.matrices import rows_of_ones
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import DataConversionWarning, InputError, as_sklearn
 
 UNLABELLED = -1
 _ROWS = (list, tuple, np.ndarray)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 
 MAX_SIDE = 2**31 - 2**24
 MAX_VALUE = 1e15  # squares and their sums must stay within float32

@@ -10,10 +10,10 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array
 from fasttextcat._base.atomic import atomic_write
-from fasttextcat._base.errors import InputError, ModelFileError, require_memory
 from fasttextcat._base.matrices import checked_rows
 from fasttextcat._base.state import State, Stored
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError, ModelFileError, require_memory
 
 FORMAT_VERSION = 1
 

@@ -8,14 +8,13 @@ from itertools import count
 from typing import TypeVar
 
 from fasttextcat._base import threads
-from fasttextcat._base.errors import require_memory
 from fasttextcat._core.interrupts import failures
+from fasttextcat.errors import require_thread_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_IN_FLIGHT = 8  # bounds memory; any further threads work inside an item
-_THREAD_BYTES = 32 << 20
 
 
 def pipeline(
@@ -70,7 +69,7 @@ def pipeline(
     try:
         with reading, suppress(MemoryError, RuntimeError):  # no room for more: go on with fewer
             for _ in range(n_workers):
-                require_memory(_THREAD_BYTES)  # `start` never returns if the thread runs out
+                require_thread_memory()
                 worker = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
                 worker.start()
                 workers.append(worker)

@@ -3,8 +3,8 @@
 import copy
 from typing import Any, Self
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import Estimator
+from fasttextcat.errors import InputError
 
 _METADATA = {
     "fit": ("sample_weight",),

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.errors import ModelFileError
 from fasttextcat._base.settings import check_integer, check_number
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import ModelFileError
 
 Kind = TypeVar("Kind")
 

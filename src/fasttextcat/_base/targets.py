@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Labels
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import (
     UNLABELLED,
     as_label_column,
@@ -21,6 +20,7 @@ from fasttextcat._base.matrices import as_sample_weights, rows_of_ones
 from fasttextcat._base.settings import check_number
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 
 MAX_CLASSES = 1_000_000
 

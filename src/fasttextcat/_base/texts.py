@@ -7,10 +7,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import is_missing
 from fasttextcat._core import texts as kernel
 from fasttextcat._core.texts import Texts
+from fasttextcat.errors import InputError
 
 # An iterable of str or of token lists; a NumPy, pandas, Polars or Arrow column; or a dict of such.
 TextColumn = Any

@@ -8,9 +8,9 @@ from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_integer
 from fasttextcat._core.interrupts import Cancelled, failures
+from fasttextcat.errors import InputError, require_thread_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -84,8 +84,9 @@ def run(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
 
     workers = []
     try:
-        with suppress(RuntimeError):  # no room for another thread's stack: go on with fewer
+        with suppress(MemoryError, RuntimeError):  # no room for another thread: go on with fewer
             for _ in range(n_workers - 1):
+                require_thread_memory()
                 worker = threading.Thread(target=copy_context().run, args=(work,))
                 worker.start()
                 workers.append(worker)

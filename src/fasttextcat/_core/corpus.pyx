@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from .buffers cimport Buffer, room
 from .interrupts cimport spend
 from .pairs cimport PairTable
-from .texts cimport Texts
+from .texts cimport Texts, fetch
 from .tokens cimport Tokenizer, Tokens
 from .word_table cimport WordTable
 
@@ -52,16 +52,20 @@ def encode(Texts texts, str rules, WordTable table):
     """The texts as sequences of the table's numbers. New words join the table."""
     cdef Tokenizer tokenizer = Tokenizer(rules)
     cdef Sequences encoded = Sequences(texts.size, texts.total_size // 3)
-    cdef Py_ssize_t row, budget = 0
+    cdef Py_ssize_t row = 0, i, n_scanned, budget = 0
     cdef Tokens tokens
     size = texts.total_size
     table.expect(min(int(20 * size ** 0.5), size // 100 + 2000, size // 16))  # Heaps' law
     with nogil:
-        for row in range(texts.size):
-            tokenizer.scan(texts.at[row], &tokens)
+        while row < texts.size:
+            n_scanned = tokenizer.scan(texts.at + row, texts.size - row, &tokens)
+            for i in range(n_scanned):
+                fetch(texts, row + n_scanned + i)
             table.add(&tokens, encoded.begin(tokens.size))
-            encoded.end(tokens.size)
-            spend(&budget, 50 + 3 * texts.at[row].size)
+            for i in range(n_scanned):
+                encoded.end(tokenizer.firsts[i + 1] - tokenizer.firsts[i])
+            spend(&budget, 50 * n_scanned + 3 * texts.at[row].size + 10 * tokens.size)
+            row += n_scanned
     return encoded.finish()
 
 

@@ -18,12 +18,15 @@ from .unicode cimport (
     is_continuation, look_up, unicode_tables,
 )
 
+from fasttextcat.errors import InputError
+
 ctypedef fused unit_t:
     uint8_t
     uint16_t
     uint32_t
 
 cdef enum:
+    MAX_SIZE = 2_000_000_000  # of a folded text, whose tokens' places have 32 bits
     N_SHORTCUTS = 0x10000
     SHORTCUT_BYTES = 6  # then a byte that flags an unspaced script, then the size
     RUN = 4096          # characters between checks for room
@@ -51,11 +54,12 @@ cdef class Folder:
                 self.shortcuts[code] |= <uint64_t>out.has_unspaced << 48 | <uint64_t>out.size << 56
 
     cdef int fold(self, Text text, Buffer memory, Folded* out) except -1 nogil:
-        out.size, out.has_unspaced = 0, False
-        out.bytes = <uint8_t*>room(memory, text.size + PADDING)
+        """Adds the text to what `out` holds."""
+        check_size(text.size)
+        out.bytes = <uint8_t*>room(memory, out.size + text.size + PADDING)
         if text.encoding == ASCII or text.encoding == GIVEN:
-            memcpy(out.bytes, text.data, text.size)
-            out.size = text.size
+            memcpy(out.bytes + out.size, text.data, text.size)
+            out.size += text.size
         elif text.encoding == UTF8:
             fold_utf8(self, text, memory, out)
         elif text.encoding == LATIN1:
@@ -73,10 +77,11 @@ cdef class Folder:
         cdef Py_ssize_t position = 0, n_read = 0, start, old_size, i
         cdef Origin* origin
         cdef code_t code
-        out.size, out.has_unspaced = 0, False
+        check_size(text.size)
         out.bytes = <uint8_t*>room(memory, PADDING)
         while position < text.size:
             start, old_size = position, out.size
+            check_size(out.size)
             out.bytes, out.rewritten_from = <uint8_t*>room(memory, out.size + 2 * PADDING), out.size
             code = next_code(text, &position)
             if text.encoding == GIVEN:
@@ -134,6 +139,15 @@ cdef class Folder:
         return True
 
 
+cdef inline int check_size(Py_ssize_t size) except -1 nogil:
+    if size > MAX_SIZE:
+        with gil:
+            raise InputError(
+                f"A text has {size:,} bytes or more, and may have {MAX_SIZE:,}. Split it."
+            )
+    return 0
+
+
 cdef inline void append(code_t code, Folded* out) noexcept nogil:
     out.size += encode(code, out.bytes + out.size)
 
@@ -144,20 +158,27 @@ cdef inline uint8_t* take_shortcut(uint64_t shortcut, uint8_t* end) noexcept nog
 
 
 cdef inline uint8_t* resume(Buffer memory, Folded* out) except NULL nogil:
+    check_size(out.size)
     out.bytes = <uint8_t*>room(memory, out.size + RUN * SHORTCUT_BYTES + 2 * PADDING)
     return out.bytes + out.size
 
 
-cdef inline bint copy_ascii(const unit_t* units, uint8_t* end) noexcept nogil:
-    """Copies BLOCK characters as bytes, and says whether all are ASCII."""
+cdef inline bint is_ascii(const unit_t* units) noexcept nogil:
+    """Of BLOCK characters, read eight bytes at a time."""
+    cdef uint64_t some, all_bits = 0
+    cdef size_t i
+    for i in range(0, BLOCK * sizeof(unit_t), 8):
+        memcpy(&some, <const char*>units + i, 8)
+        all_bits |= some
+    return not all_bits & ~(~0ULL // <unit_t>~0ULL * 127)
+
+
+cdef inline uint8_t* copy_ascii(const unit_t* units, uint8_t* end) noexcept nogil:
     cdef uint8_t narrow[BLOCK]
-    cdef unit_t all_bits = 0
     cdef int i
     for i in range(BLOCK):
         narrow[i] = <uint8_t>units[i]
-        all_bits |= units[i]
-    memcpy(end, narrow, BLOCK)
-    return all_bits < 128
+    return <uint8_t*>memcpy(end, narrow, BLOCK) + BLOCK
 
 
 cdef int fold_units(
@@ -170,10 +191,9 @@ cdef int fold_units(
     while i < text.size:
         end, stop, shortcut = resume(memory, out), min(i + RUN, text.size), 1
         while i < stop and shortcut:
+            while i + BLOCK <= stop and is_ascii(units + i):
+                end, i = copy_ascii(units + i, end), i + BLOCK
             block_end = min(i + BLOCK, stop)
-            if units[i] | units[block_end - 1] < 128 and i + BLOCK <= stop:
-                if copy_ascii(units + i, end):
-                    end, i = end + BLOCK, block_end
             while i < block_end:
                 if unit_t is uint32_t:
                     shortcut = shortcuts[units[i]] if units[i] < N_SHORTCUTS else 0

@@ -32,17 +32,21 @@ cdef inline void prefetch_row(Row row) noexcept nogil:
         prefetch(row.values + i)
 
 
-cdef inline float dot(Row row, const float* weights) noexcept nogil:
+cdef inline float spaced_dot(Row row, const float* weights, Py_ssize_t step) noexcept nogil:
     cdef float a = 0, b = 0, c = 0, d = 0
     cdef Py_ssize_t i
     for i in range(0, row.size - 3, 4):
-        a += row.values[i] * weights[row.terms[i]]
-        b += row.values[i + 1] * weights[row.terms[i + 1]]
-        c += row.values[i + 2] * weights[row.terms[i + 2]]
-        d += row.values[i + 3] * weights[row.terms[i + 3]]
+        a += row.values[i] * weights[row.terms[i] * step]
+        b += row.values[i + 1] * weights[row.terms[i + 1] * step]
+        c += row.values[i + 2] * weights[row.terms[i + 2] * step]
+        d += row.values[i + 3] * weights[row.terms[i + 3] * step]
     for i in range(row.size & ~3, row.size):
-        a += row.values[i] * weights[row.terms[i]]
+        a += row.values[i] * weights[row.terms[i] * step]
     return (a + b) + (c + d)
+
+
+cdef inline float dot(Row row, const float* weights) noexcept nogil:
+    return spaced_dot(row, weights, 1)
 
 
 cdef inline lanes add_term(lanes total, Row row, Py_ssize_t i, const float* weights) noexcept nogil:

@@ -7,7 +7,7 @@ from .primitives cimport LANES
 from .probabilities cimport Odds, Softmax, probability
 from .scoring cimport Scorer
 from .terms cimport ENOUGH, Counter, Evidence, Lexicon
-from .texts cimport view_of
+from .texts cimport Text, view_of
 from .types cimport Row
 from .weighing cimport Weigher, WeighingReader
 
@@ -36,7 +36,9 @@ cdef class OneText:
 
     def classify(self, str text not None):
         cdef Row row
-        self.counter.count(view_of(text), &row)
+        cdef Text view = view_of(text)
+        self.counter.find_words(&view, 1)
+        self.counter.count(view, &row)
         cdef Evidence evidence = self.counter.judge(row)
         if evidence != ENOUGH:
             return self.abstentions[evidence]

@@ -18,7 +18,7 @@ import numpy as np
 
 cdef enum:
     OVERFLOWED = -2  # some of this bucket's pairs are in the next
-    RUN = 64
+    RUN = 128
 
 
 cdef uint32_t PREFIX_SEED = int.from_bytes(os.urandom(4)) | 1

@@ -20,3 +20,7 @@ class Softmax:
         probabilities: NDArray[np.float64],
         classes: NDArray[np.int32] | None = None,
     ) -> None: ...
+
+def fill_logistic(
+    log_odds: NDArray[np.float32], probabilities: NDArray[np.float64], apart: bool
+) -> None: ...

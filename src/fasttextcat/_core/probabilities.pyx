@@ -18,6 +18,7 @@ from .primitives cimport (
     lanes_min, lanes_mul, lanes_splat, lanes_store, lanes_sub, lanes_sum,
 )
 from .ranking cimport best_index, largest, top_indices
+from .wide_rows cimport sigmoid
 
 cdef float NO_SCORE = -3e38
 
@@ -85,3 +86,30 @@ cdef class Softmax:
                     for j in range(k):
                         probabilities[row, j] = probability(odds, classes[row, j])
                 spend(&budget, 20 + n_outputs * (2 + (k // 8 if classes is not None else 0)))
+
+
+def fill_logistic(const float[:, ::1] log_odds, double[:, ::1] probabilities, bint apart):
+    """The softmax of each row; or, if the classes were fitted `apart`, their sigmoids' shares."""
+    cdef Buffer memory = Buffer()
+    cdef Py_ssize_t row, j, width = log_odds.shape[1], budget = 0
+    cdef float* odds = <float*>memory.zeros((width + LANES) * sizeof(float))
+    cdef double* shares
+    cdef double total
+    cdef lanes top, some
+    cdef int best
+    with nogil:
+        for row in range(log_odds.shape[0]):
+            memcpy(odds, &log_odds[row, 0], width * sizeof(float))
+            best, shares, total = best_index(odds, width), &probabilities[row, 0], 0
+            top = lanes_splat(odds[best])
+            for j in range(0, width, 8):
+                some = lanes_load(odds + j)
+                lanes_store(odds + j, sigmoid(some) if apart else lanes_exp(lanes_sub(some, top)))
+            for j in range(width):
+                total += odds[j]
+            total = 1 / total
+            for j in range(width):
+                shares[j] = odds[j] * total
+            # Near scores round to the same odds; the best must stay ahead.
+            shares[best] = min(largest(odds, width) * total * (1 + 1e-15), 1)
+            spend(&budget, 20 + 2 * width)

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._core.rows import RowSource
 
 _Floats = NDArray[np.float32]
 
@@ -20,8 +20,3 @@ class DenseScorer(Scorer):
 
 class QuantisedScorer(Scorer):
     def __init__(self, weights: NDArray[np.int8], bias: _Floats) -> None: ...
-
-class SparseScorer(Scorer):
-    def __init__(
-        self, weights: Rows, by_term: _Floats | None, by_output: _Floats | None, bias: _Floats
-    ) -> None: ...

@@ -40,15 +40,18 @@ cdef class Counter(RowReader):
     cdef Texts texts
     cdef uint8_t* evidence
     cdef Tokenizer tokenizer
-    cdef Buffer count_memory, id_memory, term_memory, value_memory
+    cdef Buffer count_memory, id_memory, work_memory, term_memory, value_memory
     cdef uint32_t* counts
-    cdef Tokens tokens
+    cdef Tokens scanned, tokens  # of the texts that were scanned together, and of the current one
+    cdef Py_ssize_t first_scanned, n_scanned
+    cdef int32_t* ids  # of the current text's tokens
     cdef Py_ssize_t n_subwords_seen, n_subwords_known, budget
 
+    cdef int find_words(self, const Text* texts, Py_ssize_t n_texts) except -1 nogil
+    cdef void turn_to(self, Py_ssize_t number) noexcept nogil
     cdef int count(self, Text text, Row* row) except -1 nogil
     cdef Evidence judge(self, Row row) noexcept nogil
-    cdef int32_t* find_words(self, Text text) except NULL nogil
-    cdef int add_unknown_words(self, Text text, const int32_t* ids, Row* row) except -1 nogil
+    cdef int add_unknown_words(self, Text text, Row* row) except -1 nogil
 
 
 @cython.final

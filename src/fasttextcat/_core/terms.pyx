@@ -12,11 +12,10 @@ from libc.stdint cimport int32_t, uint16_t, uint32_t
 from .buffers cimport Buffer, room
 from .interrupts cimport spend
 from .pairs cimport PairTable
-from .primitives cimport prefetch
 from .rows cimport RowReader, RowSource
 from .subwords cimport SubwordFinder, Subwords
-from .texts cimport WORD_IDS, Text, Texts
-from .tokens cimport Tokenizer
+from .texts cimport WORD_IDS, Text, Texts, fetch
+from .tokens cimport Tokenizer, Tokens
 from .types cimport Row, term_t
 from .word_table cimport UNKNOWN, WordTable
 
@@ -67,8 +66,8 @@ cdef class Lexicon:
         Stop words are left out of the first, so the second says which tokens remain.
         """
         cdef Counter counter = self.borrow()
-        cdef const int32_t* found = counter.find_words(texts.at[row])
-        words = np.array([found[i] for i in range(counter.tokens.size)], np.int32)
+        counter.find_words(texts.at + row, 1)
+        words = np.array([counter.ids[i] for i in range(counter.tokens.size)], np.int32)
         counter.close()
         kept = np.flatnonzero(words != STOP_WORD)
         words = words[kept]
@@ -112,6 +111,14 @@ cdef inline Py_ssize_t tally(
     return size
 
 
+cdef inline void look_up(
+    const int32_t* words, Py_ssize_t size, const int32_t* id_of, int32_t* ids
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        ids[i] = id_of[words[i]]
+
+
 cdef inline void to_columns(
     const int32_t* ids, Py_ssize_t n_ids, uint32_t n_columns, uint32_t* columns
 ) noexcept nogil:
@@ -153,52 +160,61 @@ cdef inline Py_ssize_t count_terms(
 cdef class Counter(RowReader):
     def __init__(self, Lexicon lexicon):
         self.tokenizer = Tokenizer(lexicon.rules)
-        self.count_memory, self.id_memory = Buffer(), Buffer()
+        self.count_memory, self.id_memory, self.work_memory = Buffer(), Buffer(), Buffer()
         self.term_memory, self.value_memory = Buffer(), Buffer()
         self.counts = <uint32_t*>self.count_memory.zeros((lexicon.n_columns + 1) * sizeof(uint32_t))
 
     cdef close(self):
         spares, self.lexicon, self.texts = self.lexicon.spare_counters, None, None
-        if self.tokenizer.starts.capacity + self.id_memory.capacity < MAX_SPARE_BYTES:
+        if self.tokenizer.starts.capacity + self.work_memory.capacity < MAX_SPARE_BYTES:
             spares.append(self)
 
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil:
-        cdef Text upcoming = self.texts.at[min(index + 1, self.texts.size - 1)]
-        cdef Py_ssize_t i
+        if 0 <= index - self.first_scanned < self.n_scanned:
+            self.turn_to(index - self.first_scanned)
+        else:
+            self.find_words(self.texts.at + index, self.texts.size - index)
+            self.first_scanned = index
         self.count(self.texts.at[index], row)
-        for i in range(0, min(upcoming.size, 768), 64):
-            prefetch(<const char*>upcoming.data + i)
+        fetch(self.texts, index + self.n_scanned)
         if self.evidence != NULL:
             self.evidence[index] = self.judge(row[0])
         return spend(&self.budget, self.texts.at[index].size * 2 * self.lexicon.longest)
 
-    cdef int32_t* find_words(self, Text text) except NULL nogil:
-        """Each token's id, followed by room for two more such arrays."""
-        cdef Py_ssize_t i
-        if text.encoding == WORD_IDS:
-            self.tokens.size = text.size
-        else:
-            self.tokenizer.scan(text, &self.tokens)
-        cdef int32_t* ids = <int32_t*>room(self.id_memory, (3 * self.tokens.size + 8) * 4)
+    cdef int find_words(self, const Text* texts, Py_ssize_t n_texts) except -1 nogil:
+        """Finds the ids of the first text's tokens, and perhaps those of some more texts."""
         cdef const int32_t* id_of
-        if text.encoding != WORD_IDS:
-            self.lexicon.words.find(&self.tokens, ids)
-        elif text.size:
-            id_of = &self.lexicon.corpus_ids[0]
-            for i in range(text.size):
-                ids[i] = id_of[(<const int32_t*>text.data)[i]]
-        return ids
+        if texts.encoding == WORD_IDS:
+            self.n_scanned, self.tokens.size = 1, texts.size
+            self.ids = <int32_t*>room(self.id_memory, (texts.size + 8) * sizeof(int32_t))
+            id_of = &self.lexicon.corpus_ids[0] if texts.size else NULL
+            look_up(<const int32_t*>texts.data, texts.size, id_of, self.ids)
+            return 0
+        self.n_scanned = self.tokenizer.scan(texts, n_texts, &self.scanned)
+        self.ids = <int32_t*>room(self.id_memory, (self.scanned.size + 8) * sizeof(int32_t))
+        self.lexicon.words.find(&self.scanned, self.ids)
+        self.turn_to(0)
+        return 0
+
+    cdef void turn_to(self, Py_ssize_t number) noexcept nogil:
+        cdef Py_ssize_t first = self.tokenizer.firsts[number]
+        self.ids = <int32_t*>self.id_memory.data + first
+        self.tokens = Tokens(
+            self.scanned.bytes, self.scanned.starts + first, self.scanned.ends + first,
+            self.tokenizer.firsts[number + 1] - first,
+        )
 
     cdef int count(self, Text text, Row* row) except -1 nogil:
-        cdef int32_t* ids = self.find_words(text)
+        """The row of the current text."""
         cdef Py_ssize_t i, size, n_words = self.tokens.size
+        cdef int32_t* ids = self.ids
         cdef int32_t* words = ids
-        cdef int32_t* ngrams = ids + 2 * n_words
+        cdef int32_t* ngrams = <int32_t*>room(self.work_memory, (2 * n_words + 8) * sizeof(int32_t))
         cdef size_t most = min(n_words * self.lexicon.longest, self.lexicon.n_columns) + 4
         cdef term_t* terms = <term_t*>room(self.term_memory, most * sizeof(term_t))
         cdef float* values = <float*>room(self.value_memory, most * sizeof(float))
         if self.lexicon.has_stop_words:
-            words, n_words = ids + n_words, 0
+            words, n_words = ngrams + n_words, 0
             for i in range(self.tokens.size):
                 words[n_words] = ids[i]
                 n_words += ids[i] != STOP_WORD
@@ -209,17 +225,17 @@ cdef class Counter(RowReader):
         row.terms, row.values, row.size = terms, values, size
         self.n_subwords_seen = self.n_subwords_known = 0
         if self.lexicon.subwords is not None:
-            self.add_unknown_words(text, ids, row)
+            self.add_unknown_words(text, row)
         return 0
 
-    cdef int add_unknown_words(self, Text text, const int32_t* ids, Row* row) except -1 nogil:
+    cdef int add_unknown_words(self, Text text, Row* row) except -1 nogil:
         cdef Subwords found
         cdef Py_ssize_t i, j, n_pieces, n_unknown = 0, size = row.size
         cdef term_t* terms = NULL
         cdef float* values = NULL
         cdef float share
         for i in range(self.tokens.size):
-            if ids[i] != UNKNOWN:
+            if self.ids[i] != UNKNOWN:
                 continue
             if text.encoding == WORD_IDS:
                 j = (<const int32_t*>text.data)[i]
@@ -242,13 +258,12 @@ cdef class Counter(RowReader):
 
     cdef Evidence judge(self, Row row) noexcept nogil:
         """Whether the text just counted has a known word, or else mostly known subwords."""
-        cdef const int32_t* ids = <const int32_t*>self.id_memory.data
         cdef bint has_terms = row.size and row.terms[0] < self.lexicon.n_columns
         cdef Evidence evidence = EMPTY
         cdef Py_ssize_t i
         for i in range(self.tokens.size):
             if self.tokenizer.is_word(&self.tokens, i):
-                if ids[i] >= 0 and has_terms:
+                if self.ids[i] >= 0 and has_terms:
                     return ENOUGH
                 evidence = NOTHING_KNOWN
         if evidence == NOTHING_KNOWN and 5 * self.n_subwords_known >= 2 * self.n_subwords_seen > 0:
@@ -267,7 +282,7 @@ cdef class TermCounts(RowSource):
 
     cdef RowReader open(self):
         cdef Counter counter = self.lexicon.borrow()
-        counter.texts = self.texts
+        counter.texts, counter.n_scanned = self.texts, 0
         counter.evidence = &self.evidence[0] if self.evidence is not None and self.n_rows else NULL
         return counter
 

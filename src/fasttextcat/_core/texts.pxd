@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport int64_t
 
+from .primitives cimport prefetch
+
 cdef enum Encoding:
     ASCII
     LATIN1    # this and the next two are Python's own forms of a str
@@ -22,6 +24,14 @@ cdef class Texts:
     cdef readonly object entries, owners
     cdef const Text* at
     cdef Py_ssize_t size
+
+
+cdef inline void fetch(Texts texts, Py_ssize_t row) noexcept nogil:
+    """Starts to read a text that is needed soon, since it may lie anywhere in memory."""
+    cdef Text text = texts.at[min(row, texts.size - 1)]
+    cdef Py_ssize_t i
+    for i in range(0, min(text.size, 768), 64):
+        prefetch(<const char*>text.data + i)
 
 
 cdef Text view_of(str text) noexcept

@@ -9,6 +9,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
 
+from fasttextcat.errors import InputError
+
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
@@ -104,7 +106,7 @@ def from_offsets(const arrow_offset_t[::1] offsets, data, bint word_ids=False):
     cdef Encoding encoding = WORD_IDS if word_ids else UTF8
     for row in range(offsets.shape[0] - 1):
         if not 0 <= offsets[row] <= offsets[row + 1] <= size:
-            raise ValueError("The Arrow column's offsets point outside its data.")
+            raise InputError("The Arrow column's offsets point outside its data.")
         at[row] = Text(base + offsets[row] * unit, offsets[row + 1] - offsets[row], encoding)
     return Texts(entries, data)
 
@@ -128,7 +130,7 @@ def from_views(const uint8_t[::1] views, list buffers, const uint8_t[::1] valid)
         ):
             at[row] = Text(<const char*>blocks.at[view.buffer].data + view.offset, view.size, UTF8)
         else:
-            raise ValueError("The Arrow column's views point outside its data.")
+            raise InputError("The Arrow column's views point outside its data.")
     return Texts(entries, (views, buffers))
 
 

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy
 
 from .buffers cimport Buffer, room
 from .folding cimport (
@@ -21,7 +21,8 @@ RULES = {
     "characters": CHARACTERS,
 }
 
-cdef Py_ssize_t MAX_FOLDED_SIZE = 2_000_000_000
+cdef uint8_t ZEROS[96]
+cdef Py_ssize_t RUN_BYTES = 1024  # short texts are scanned together up to this
 
 
 @cache
@@ -40,20 +41,32 @@ cdef class Tokenizer:
         self.cut_starts, self.cut_ends = Buffer(), Buffer()
         self.origins = Buffer() if keep_origins else None
 
-    cdef int scan(self, Text text, Tokens* tokens) except -1 nogil:
-        cdef Folded folded
+    cdef Py_ssize_t scan(
+        self, const Text* texts, Py_ssize_t n_texts, Tokens* tokens
+    ) except -1 nogil:
+        """Finds the tokens of the first text and perhaps of some more; says of how many."""
+        cdef Folded folded = Folded(NULL, 0, 0, False)
+        cdef bint has_words = texts[0].encoding != GIVEN and self.rules != CHARACTERS
+        cdef Py_ssize_t text_ends[MAX_TEXTS]
+        cdef Py_ssize_t i, first = 0, n_scanned = 1
         if self.origins is None:
-            self.folder.fold(text, self.folded, &folded)
+            self.folder.fold(texts[0], self.folded, &folded)
         else:
-            self.folder.fold_with_origins(text, self.folded, &folded, self.origins)
-        if folded.size > MAX_FOLDED_SIZE:
-            with gil:
-                raise ValueError(f"A text may have {MAX_FOLDED_SIZE:,} bytes; split this one.")
-        memset(folded.bytes + folded.size, 0, 128)
+            self.folder.fold_with_origins(texts[0], self.folded, &folded, self.origins)
+        while (
+            has_words and n_scanned < min(n_texts, <Py_ssize_t>MAX_TEXTS)
+            and texts[n_scanned].encoding != GIVEN
+            and folded.size + texts[n_scanned].size < RUN_BYTES
+        ):
+            text_ends[n_scanned - 1], folded.bytes[folded.size] = folded.size, c" "
+            folded.size += 1
+            self.folder.fold(texts[n_scanned], self.folded, &folded)
+            n_scanned += 1
+        memcpy(folded.bytes + folded.size, ZEROS, sizeof(ZEROS))  # memset would start slowly
         tokens.bytes = folded.bytes
         tokens.starts = <uint32_t*>room(self.starts, (folded.size + 80) * sizeof(uint32_t))
         tokens.ends = <uint32_t*>room(self.ends, (folded.size + 80) * sizeof(uint32_t))
-        if text.encoding == GIVEN:
+        if texts[0].encoding == GIVEN:
             find_given(&folded, tokens)
         elif self.rules == CHARACTERS:
             find_characters(&folded, tokens)
@@ -63,7 +76,11 @@ cdef class Tokenizer:
                 drop_single_characters(tokens)
             elif folded.has_unspaced:
                 cut_unspaced(self, tokens, folded.size)
-        return 0
+        for i in range(n_scanned - 1):
+            first += count_below(tokens.starts + first, tokens.size - first, text_ends[i])
+            self.firsts[i + 1] = first
+        self.firsts[n_scanned] = tokens.size
+        return n_scanned
 
     cdef bint is_word(self, const Tokens* tokens, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t position = tokens.starts[index]
@@ -76,7 +93,7 @@ cdef class Tokenizer:
     def spans(self, Texts texts, Py_ssize_t row):
         """Each token's start and end in the text. Needs `keep_origins`."""
         cdef Tokens found
-        self.scan(texts.at[row], &found)
+        self.scan(texts.at + row, 1, &found)
         cdef const Origin* origins = <const Origin*>self.origins.data
         return [
             (origins[found.starts[i]].start, origins[found.ends[i] - 1].end)
@@ -84,9 +101,23 @@ cdef class Tokenizer:
         ]
 
 
+cdef inline Py_ssize_t count_below(
+    const uint32_t* rising, Py_ssize_t size, Py_ssize_t bound
+) noexcept nogil:
+    """Sixteen at a time, so that a short text's number of tokens is no branch."""
+    cdef Py_ssize_t first = 0
+    cdef int i, n_below = 16
+    while n_below == 16:
+        n_below = 0
+        for i in range(16):
+            n_below += (<int>rising[first + i] < <int>bound) & (i < <int>(size - first))
+        first += n_below
+    return first
+
+
 cdef list list_tokens(Tokenizer tokenizer, Text text):
     cdef Tokens found
-    tokenizer.scan(text, &found)
+    tokenizer.scan(&text, 1, &found)
     return [
         (<const char*>found.bytes)[found.starts[i]:found.ends[i]].decode()
         for i in range(found.size)
@@ -231,8 +262,8 @@ cdef int cut_unspaced(Tokenizer tokenizer, Tokens* tokens, Py_ssize_t n_bytes) e
     """Cuts runs of a script without spaces into overlapping pairs of letters, with their marks."""
     cdef Tokens cut = Tokens(
         tokens.bytes,
-        <uint32_t*>room(tokenizer.cut_starts, (n_bytes + 9) * sizeof(uint32_t)),
-        <uint32_t*>room(tokenizer.cut_ends, (n_bytes + 9) * sizeof(uint32_t)),
+        <uint32_t*>room(tokenizer.cut_starts, (n_bytes + 80) * sizeof(uint32_t)),
+        <uint32_t*>room(tokenizer.cut_ends, (n_bytes + 80) * sizeof(uint32_t)),
         0,
     )
     cdef Py_ssize_t i, position, here, start, last_letter, run

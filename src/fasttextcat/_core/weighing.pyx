@@ -9,8 +9,7 @@ from libc.math cimport log, sqrt
 from libc.string cimport memcpy
 
 from .buffers cimport Buffer, room
-from .lane_rows cimport LaneSums, add_to_sums, clear_sums
-from .primitives cimport LANES, lanes, lanes_load, lanes_mul, lanes_splat, lanes_store
+from .primitives cimport LANES, lanes_load, lanes_mul, lanes_splat, lanes_store, prefetch
 from .rows cimport RowReader, Rows, RowSource
 from .types cimport Row, row_at, term_t
 
@@ -57,20 +56,6 @@ cdef class Weigher:
         return reader
 
 
-cdef inline double sum_of(const float* values, Py_ssize_t size, bint squared) noexcept nogil:
-    """In doubles, so that the order of a text's words changes no value. Zeros follow the values."""
-    cdef LaneSums sums
-    cdef lanes some
-    cdef Py_ssize_t i
-    clear_sums(&sums)
-    for i in range(0, size, 8):
-        some = lanes_load(values + i)
-        add_to_sums(&sums, lanes_mul(some, some) if squared else some)
-    for i in range(4):
-        sums.at[i] += sums.at[i + 4]
-    return (sums.at[0] + sums.at[2]) + (sums.at[1] + sums.at[3])
-
-
 @cython.final
 cdef class WeighingReader(RowReader):
     def __init__(self, Py_ssize_t n_subwords):
@@ -93,21 +78,23 @@ cdef class WeighingReader(RowReader):
         cdef const float* tabled = FREQUENCIES[self.weigher.tf]
         cdef Py_ssize_t i, size = counts.size, step = self.weigher.weights.strides[0] // 4
         cdef int tf = self.weigher.tf, norm = self.weigher.norm
-        cdef float count, scale = 1, n_unknown = 0, unknown_weight = 0
-        cdef double total
+        cdef float value, scale = 1, n_unknown = 0, unknown_weight = 0
+        cdef double total = 0  # so exact that the order of the words changes no value
         if size and counts.terms[size - 1] >= self.weigher.n_columns:
             n_unknown = counts.values[size - 1]
             unknown_weight = self.weigher.weights[counts.terms[size - 1]]
             while size and counts.terms[size - 1] >= self.weigher.n_columns:
                 size -= 1
         cdef float* values = <float*>room(self.value_memory, (size + LANES) * sizeof(float))
-        lanes_store(values + size, lanes_splat(0))
+        if step > 1:  # the weights lie in a large table's records
+            for i in range(size):
+                prefetch(weights + counts.terms[i] * step)
         for i in range(size):
-            count = counts.values[i]
-            count = tabled[<int>count] if count < TABLED_COUNTS else frequency(tf, count)
-            values[i] = count * weights[counts.terms[i] * step]
+            value = counts.values[i]
+            value = tabled[<int>value] if value < TABLED_COUNTS else frequency(tf, value)
+            values[i] = value = value * weights[counts.terms[i] * step]
+            total += value if norm == L1 else value * value  # no weight is negative
         if norm != NO_NORM:
-            total = sum_of(values, size, norm == L2)  # no weight is negative
             total += n_unknown * (unknown_weight if norm == L1 else unknown_weight ** 2)
             scale = <float>(1 / (total if norm == L1 else sqrt(total))) if total > 1e-30 else 0
             for i in range(0, size, 8):

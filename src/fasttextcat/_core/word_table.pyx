@@ -22,7 +22,8 @@ import numpy as np
 cdef enum:
     SHORT_WORD = 12
     LONG_MARK = 0xFF  # no UTF-8 byte, so a long word's head equals no short word's
-    RUN = 64          # tokens whose slots are fetched together; a mask has a bit for each
+    RUN = 64          # tokens that share a mask
+    RUNS = 4          # whose slots are fetched together
 
 cdef uint32_t LONG_TAIL = 0xFFFFFFFFU  # no word starts there, so it equals no slot's tail
 
@@ -95,19 +96,25 @@ cdef inline uint64_t measure(Tokens tokens, int32_t* sizes) noexcept nogil:
     return long_words & (~0ULL >> (RUN - tokens.size))
 
 
-cdef inline uint64_t try_homes(
-    WordTable table, const Tokens* tokens, Py_ssize_t first, Run* run, int32_t* ids
+cdef inline Py_ssize_t aim_runs(
+    WordTable table, const Tokens* tokens, Py_ssize_t first, Run* runs
 ) noexcept nogil:
-    """Fills in the ids of the tokens that lie in their first slots; gives a bit for each other."""
-    cdef Tokens own = Tokens(
-        tokens.bytes, tokens.starts + first, tokens.ends + first, min(tokens.size - first, 64)
-    )
+    """Starts to fetch the first slots of up to RUNS runs of tokens, and says how many runs."""
+    cdef Py_ssize_t n_runs = 0
+    while n_runs < RUNS and first < tokens.size:
+        runs[n_runs].tokens = Tokens(
+            tokens.bytes, tokens.starts + first, tokens.ends + first, min(tokens.size - first, 64)
+        )
+        aim_run(runs + n_runs, table.slots, table.mask)
+        n_runs, first = n_runs + 1, first + RUN
+    return n_runs
+
+
+cdef inline void aim_run(Run* run, const Slot* slots, size_t mask) noexcept nogil:
+    cdef Tokens own = run.tokens
     cdef int32_t sizes[RUN]
-    cdef uint64_t long_words = measure(own, sizes), elsewhere = 0, head
-    cdef const Slot* slots = table.slots
-    cdef size_t mask = table.mask
+    cdef uint64_t long_words = measure(own, sizes), head
     cdef const uint8_t* word
-    cdef const Slot* home
     cdef uint32_t tail
     cdef Py_ssize_t i
     for i in range(own.size):
@@ -120,11 +127,17 @@ cdef inline uint64_t try_homes(
         long_words &= long_words - 1
         head = long_head(own.bytes + own.starts[i], own.ends[i] - own.starts[i])
         aim(run, i, head, LONG_TAIL, slots, mask)
-    for i in range(own.size - 1, -1, -1):
+
+
+cdef inline uint64_t try_homes(const Run* run, const Slot* slots, int32_t* ids) noexcept nogil:
+    """Fills in the ids of the tokens that lie in their first slots; gives a bit for each other."""
+    cdef uint64_t elsewhere = 0
+    cdef const Slot* home
+    cdef Py_ssize_t i
+    for i in range(run.tokens.size - 1, -1, -1):
         home = slot_at(slots, run.homes[i])
         elsewhere += elsewhere + ((home.head ^ run.heads[i]) | (home.tail ^ run.tails[i]) != 0)
         ids[i] = home.id
-    run.tokens = own
     return elsewhere
 
 
@@ -183,6 +196,30 @@ cdef inline int occupy(WordTable table, Slot* slot, const Run* run, Py_ssize_t i
     return 0
 
 
+cdef inline int look_up(
+    WordTable table, const Tokens* tokens, int32_t* ids, bint adds
+) except -1 nogil:
+    cdef Run runs[RUNS]
+    cdef Py_ssize_t first, number, i, most
+    cdef uint64_t elsewhere
+    cdef Slot* slot
+    for first in range(0, tokens.size, 256):
+        most = table.size + min(tokens.size - first, RUNS * RUN)
+        if adds and most > capacity_of(table.n_slots):
+            table.make_room(most)
+        for number in range(aim_runs(table, tokens, first, runs)):
+            elsewhere = try_homes(runs + number, table.slots, ids)
+            while elsewhere:
+                i = lowest_bit(elsewhere)
+                elsewhere &= elsewhere - 1
+                slot = probe(table, runs + number, i)
+                if adds and slot.head == 0:
+                    occupy(table, slot, runs + number, i)
+                ids[i] = slot.id if slot.head else UNKNOWN
+            ids += RUN
+    return 0
+
+
 cdef inline Py_ssize_t capacity_of(size_t n_slots) noexcept nogil:
     """Half of the slots stay free, and more in a table that fits the cache."""
     return n_slots // (4 if n_slots < 1 << 16 else 2)
@@ -197,7 +234,7 @@ cdef class WordTable:
         self.data, self.starts = Buffer(), Buffer()
         (<uint32_t*>room(self.starts, sizeof(uint32_t)))[0] = 0
         room(self.data, SLACK)
-        self.make_room(RUN + (len(words) if words is not None else 0))
+        self.make_room(0 if words is None else len(words))
         if words is not None:
             self.add_words(words)
             if self.size != len(words):
@@ -228,36 +265,11 @@ cdef class WordTable:
         return 0
 
     cdef void find(self, const Tokens* tokens, int32_t* ids) noexcept nogil:
-        cdef Run run
-        cdef Py_ssize_t first, i
-        cdef uint64_t elsewhere
-        cdef const Slot* slot
-        for first in range(0, tokens.size, 64):
-            elsewhere = try_homes(self, tokens, first, &run, ids + first)
-            while elsewhere:
-                i = lowest_bit(elsewhere)
-                elsewhere &= elsewhere - 1
-                slot = probe(self, &run, i)
-                ids[first + i] = slot.id if slot.head else UNKNOWN
+        look_up(self, tokens, ids, False)
 
     cdef int add(self, const Tokens* tokens, int32_t* ids) except -1 nogil:
         """As `find`, but a new word gets the next number."""
-        cdef Run run
-        cdef Py_ssize_t first, i
-        cdef uint64_t elsewhere
-        cdef Slot* slot
-        for first in range(0, tokens.size, 64):
-            if self.size + RUN > capacity_of(self.n_slots):
-                self.make_room(self.size + RUN)
-            elsewhere = try_homes(self, tokens, first, &run, ids + first)
-            while elsewhere:
-                i = lowest_bit(elsewhere)
-                elsewhere &= elsewhere - 1
-                slot = probe(self, &run, i)
-                if slot.head == 0:
-                    occupy(self, slot, &run, i)
-                ids[first + i] = slot.id
-        return 0
+        return look_up(self, tokens, ids, True)
 
     def expect(self, Py_ssize_t n_words):
         """Makes room at once, which spares the steps of growing."""

@@ -40,8 +40,16 @@ cdef class Words:
     def __reduce__(self):
         return Words, (self.data,)
 
-    def to_list(self):
-        return str(self.data.data, "utf-8").split("\0")[:self.tokens.size]
+    def to_list(self, positions=None):
+        """All the words as str, or those at these positions."""
+        cdef const int64_t[::1] chosen = np.ascontiguousarray(
+            np.arange(len(self)) if positions is None else positions, np.int64
+        )
+        cdef const char* data = <const char*>self.tokens.bytes
+        return [
+            data[self.tokens.starts[chosen[i]]:self.tokens.ends[chosen[i]]].decode()
+            for i in range(chosen.shape[0])
+        ]
 
     def take(self, positions):
         cdef const int64_t[::1] chosen = np.ascontiguousarray(positions, np.int64)

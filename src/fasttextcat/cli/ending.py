@@ -12,8 +12,8 @@ from typing import NoReturn
 
 import click
 
-from fasttextcat._base.errors import InputError, ModelFileError
 from fasttextcat.cli.output import notify, tell
+from fasttextcat.errors import InputError, ModelFileError
 from fasttextcat.evaluation.wording import visible
 
 FAILED = 1

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 import fasttextcat
-from fasttextcat._base.errors import InputError, needs_extra
 from fasttextcat._base.texts import stack_texts
 from fasttextcat.cli.loading import batches_for, load_model
 from fasttextcat.cli.options import (
@@ -22,6 +21,7 @@ from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
 from fasttextcat.cli.streamed_files import LabelledData
+from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.evaluation.sample import Unlabelled
 from fasttextcat.io.answering import model_input
 from fasttextcat.io.corpus import is_matrix

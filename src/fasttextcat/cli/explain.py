@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import as_strings, one_text
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.loading import batches_for, known_labels, load_model
@@ -22,6 +21,7 @@ from fasttextcat.cli.options import (
 from fasttextcat.cli.output import notify, show, show_json
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation, TermContribution
+from fasttextcat.errors import InputError
 from fasttextcat.evaluation.wording import counted, visible
 from fasttextcat.io.answering import model_input
 from fasttextcat.io.options import STANDARD_STREAM

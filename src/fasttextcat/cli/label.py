@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 
 import click
 
-from fasttextcat._base.errors import InputError, NotFittedError
 from fasttextcat._base.texts import as_strings
 from fasttextcat.cli.keyboard import keyboard
 from fasttextcat.cli.models import make_model, model_options
@@ -16,6 +15,7 @@ from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.whole_files import read_whole
+from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.wording import counted
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.io.writing import protect_inputs

@@ -6,10 +6,10 @@ from typing import Any
 
 import fasttextcat
 from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import SeparateFields
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import tell
+from fasttextcat.errors import InputError
 from fasttextcat.io import Batches, ReadOptions, clean_labels
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.learners.base import Learner

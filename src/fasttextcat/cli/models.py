@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 import fasttextcat
-from fasttextcat._base.errors import InputError
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Command
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Learner
 from fasttextcat.learners.rules import KeywordRules
 

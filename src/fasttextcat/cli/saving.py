@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from typing import Any
 
-from fasttextcat._base.errors import InputError
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import file_size
+from fasttextcat.errors import InputError
 from fasttextcat.io.options import STANDARD_STREAM, as_names, format_and_codec
 from fasttextcat.io.writing import protect_inputs
 

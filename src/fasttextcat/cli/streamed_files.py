@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.texts import Batched, field_names
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
+from fasttextcat.errors import InputError
 from fasttextcat.io import Batch, Batches, clean_labels, read_batches
 from fasttextcat.io.corpus import is_matrix
 from fasttextcat.io.reading import stack_matrices

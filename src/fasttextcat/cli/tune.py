@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 import fasttextcat
-from fasttextcat._base.errors import InputError
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.models import make_model, model_options, parse_value, setting_paths
 from fasttextcat.cli.options import (
@@ -20,6 +19,7 @@ from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.whole_files import fold_options, read_whole
+from fasttextcat.errors import InputError
 from fasttextcat.evaluation.cross_validation import SCORINGS
 from fasttextcat.evaluation.grids import default_grid
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from fasttextcat._base.errors import InputError
 from fasttextcat.cli.options import Command, Reading
 from fasttextcat.cli.output import notify_of_reading
 from fasttextcat.cli.progress import working
+from fasttextcat.errors import InputError
 from fasttextcat.io import read
 from fasttextcat.io.corpus import is_matrix
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,12 +89,14 @@ def _locate_terms(
         return _locate_in_fields(features, text, columns, contributions)
     tokenizer = Tokenizer(features.analyzer.rules, keep_origins=True)
     ids, kept = features.lexicon(text).positions(text, 0)
-    token_spans = np.array(tokenizer.spans(text, 0), np.int64).reshape(-1, 2)[kept].tolist()
+    token_spans = tokenizer.spans(text, 0)
+    token_spans = [token_spans[i] for i in kept.tolist()]
     n_columns = features.vocabulary.n_columns
     spans: dict[int | str, list[Span]] = defaultdict(list)  # by column, or by unknown word
-    for extra, level in enumerate(ids):
-        for start in np.flatnonzero((level >= 0) & (level < n_columns)).tolist():
-            spans[int(level[start])].append((token_spans[start][0], token_spans[start + extra][1]))
+    for extra, level in enumerate(ids.tolist()):
+        for column, first, last in zip(level, token_spans, token_spans[extra:], strict=False):
+            if 0 <= column < n_columns:
+                spans[column].append((first[0], last[1]))
     parts: dict[int | str, float] = defaultdict(float)
     is_own = columns < n_columns
     for column, part in zip(columns[is_own].tolist(), contributions[is_own].tolist(), strict=True):
@@ -101,7 +104,7 @@ def _locate_terms(
     if not is_own.all():
         tokens = tokenizer.tokens(text, 0)
         for start in np.flatnonzero(ids[0] == _UNKNOWN).tolist():
-            spans[tokens[kept[start]]].append(tuple(token_spans[start]))
+            spans[tokens[kept[start]]].append(token_spans[start])
         _share_out(features, spans, columns[~is_own], contributions[~is_own], parts)
     known = [key for key in parts if isinstance(key, int)]
     names: dict[int | str, str] = dict(
@@ -124,16 +127,16 @@ def _share_out(
     assert vocabulary.expansions is not None
     unknown = [key for key in spans if isinstance(key, str)]
     known = [] if features.folded else [key for key in spans if isinstance(key, int)]
+    kinds: list[tuple[list[Any], Rows]] = [(unknown, vocabulary.subwords.expand(Words.of(unknown)))]
+    if known:
+        kinds.append((known, vocabulary.expansions.take(np.array(known, int))))
     holders: dict[int, list[tuple[int | str, float]]] = defaultdict(list)
-    for words, rows in (
-        (unknown, vocabulary.subwords.expand(Words.of(unknown))),
-        (known, vocabulary.expansions.take(np.array(known, int))),
-    ):
-        for row, subword, share in zip(rows.row_numbers(), rows.terms, rows.values, strict=True):
-            word = words[row]
-            weight = features.weights[-1 if isinstance(word, str) else word]
-            amount = float(share * weight) * len(spans[word]) + 1e-30
-            holders[vocabulary.n_columns + int(subword)].append((word, amount))
+    for words, rows in kinds:
+        pieces, shares = (rows.terms + vocabulary.n_columns).tolist(), rows.values.tolist()
+        for word, (start, stop) in zip(words, pairwise(rows.starts.tolist()), strict=True):
+            weight = features.weights.item(-1 if isinstance(word, str) else word) * len(spans[word])
+            for piece, share in zip(pieces[start:stop], shares[start:stop], strict=True):
+                holders[piece].append((word, share * weight + 1e-30))
     for column, contribution in zip(columns.tolist(), contributions.tolist(), strict=True):
         sharers = holders[column] or [(column, 1.0)]  # a tree may ask about an absent subword
         total = sum(amount for _, amount in sharers)

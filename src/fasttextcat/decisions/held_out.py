@@ -29,7 +29,8 @@ def held_out_scores(
     With few rows, sampling noise outweighs what larger training parts would gain, so thirds do.
     Rare labels need the larger parts.
     """
-    n_folds = 3 if len(targets) < n_wanted and not targets.multilabel else 5
+    is_small = np.count_nonzero(targets.groups >= 0) < n_wanted
+    n_folds = 3 if is_small and not targets.multilabel else 5
     folds = assign_folds(targets, n_folds, seed)
     most_rows = max(_MAX_SCORES // targets.n_outputs, 1000)
     rows, scores = [np.empty(0, np.intp)], [np.empty((0, targets.n_outputs), np.float32)]

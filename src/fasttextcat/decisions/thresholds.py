@@ -3,8 +3,8 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_choice, check_number
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import top_scores
 
 PER_LABEL = ("scut", "pcut")

@@ -9,10 +9,10 @@ import numpy as np
 
 from fasttextcat._base import model_file, threads
 from fasttextcat._base.arrays import Labels
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_choice
 from fasttextcat._base.texts import TextColumn, as_texts
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 from fasttextcat.evaluation.contenders import usual_contenders
 from fasttextcat.evaluation.cross_validation import CrossValidation, held_out_answers
 from fasttextcat.evaluation.splitting import Splits, as_classifier

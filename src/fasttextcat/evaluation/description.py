@@ -8,10 +8,10 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array
 from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_integer
 from fasttextcat._core.rows import Rows
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 from fasttextcat.features.fields import FieldVectorizer
 from fasttextcat.learners.base import Learner
 from fasttextcat.multiclass.wrapper import Wrapper

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 
 Settings = dict[str, Any]
 

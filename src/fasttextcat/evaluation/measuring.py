@@ -8,11 +8,11 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Labels
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.texts import as_texts
 from fasttextcat._core.rows import Rows
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.report import Report
 from fasttextcat.evaluation.sample import Sample, Unlabelled

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fasttextcat._base.atomic import atomic_write
-from fasttextcat._base.errors import needs_extra
 from fasttextcat._base.texts import as_strings, one_text
+from fasttextcat.errors import needs_extra
 from fasttextcat.evaluation import plots, wording
 from fasttextcat.evaluation.highlight import highlighted
 

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from fasttextcat._base.arrays import Doubles
-from fasttextcat._base.errors import needs_extra
+from fasttextcat.errors import needs_extra
 from fasttextcat.metrics.ranks import RECALL_LEVELS
 from fasttextcat.metrics.scores import Reliability
 

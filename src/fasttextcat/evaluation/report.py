@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.evaluation.ranking import CUTS, Ranking
 from fasttextcat.evaluation.sample import Sample, Unlabelled
 from fasttextcat.metrics.label_matrix import check_lengths, label_matrix, row_numbers

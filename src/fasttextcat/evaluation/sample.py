@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_choice
+from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import LabelMatrix
 
 Unlabelled = Literal["auto", "count", "skip"]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Labels, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
 from fasttextcat._base.folds import NEVER_HELD_OUT, assign_folds
 from fasttextcat._base.labels import UNLABELLED, as_label_column, encode_labels
@@ -17,6 +16,7 @@ from fasttextcat._base.targets import Targets
 from fasttextcat._base.texts import TextColumn
 from fasttextcat._core import pool
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.fields import FieldCorpus
 from fasttextcat.features.vectorizer import Vectorizer

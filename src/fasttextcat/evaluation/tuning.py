@@ -10,11 +10,11 @@ import numpy as np
 
 from fasttextcat._base import model_file, threads
 from fasttextcat._base.arrays import Labels
-from fasttextcat._base.errors import InputError, NoTermsError
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.settings import check_choice, check_positive, seed_of
 from fasttextcat._base.texts import TextColumn
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.evaluation import cost_lanes
 from fasttextcat.evaluation.cross_validation import MAX_KEPT_SCORES, SCORINGS, Answered
 from fasttextcat.evaluation.grids import (

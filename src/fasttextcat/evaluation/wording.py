@@ -3,10 +3,9 @@
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fasttextcat.metrics.resampling import Interval
-
 if TYPE_CHECKING:
     from fasttextcat.evaluation.report import Report
+    from fasttextcat.metrics.resampling import Interval
 
 # Control characters, line separators, overrides of direction and lone surrogates.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -15,7 +14,7 @@ _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 class Figure(NamedTuple):
     name: str
     value: float
-    interval: Interval | None
+    interval: "Interval | None"
 
 
 def visible(label: Any, keep: str = "") -> str:

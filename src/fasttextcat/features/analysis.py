@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Mask
-from fasttextcat._base.errors import InputError, needs_extra
 from fasttextcat._base.state import State, Stored
 from fasttextcat._base.texts import TextColumn, as_texts
 from fasttextcat._core import tokens
@@ -14,6 +13,7 @@ from fasttextcat._core.texts import Texts
 from fasttextcat._core.tokens import RULES, Tokenizer
 from fasttextcat._core.word_table import WordTable
 from fasttextcat._core.words import Words
+from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.features.html import strip_html
 from fasttextcat.features.stop_words import ENGLISH
 

@@ -22,4 +22,4 @@ def ngram_links(vocabulary: Vocabulary) -> Codes:
             heads, tails = suffixes[prefixes[level]], ids[last_words[level]]
             suffixes[n_words + level] = vocabulary.pair_table.find_pairs(heads, tails)
     links = np.stack([lengths, np.r_[ids[:n_words], ids[prefixes]], suffixes], axis=1)
-    return np.asarray(links.take(vocabulary.nodes(), axis=0), np.int32)
+    return np.asarray(links.take(vocabulary.nodes, axis=0), np.int32)

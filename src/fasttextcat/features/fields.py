@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.errors import InputError, NoTermsError
 from fasttextcat._base.matrices import collect, stack
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._base.texts import Batched, FieldTexts, SeparateFields, TextColumn, as_texts
 from fasttextcat._core.rows import Rows, RowSource
 from fasttextcat._core.texts import Texts
+from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.features.vectorizer import Vectorizer

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Codes
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.targets import Targets
+from fasttextcat.errors import InputError
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.candidates import Limits, candidate_terms
 from fasttextcat.features.chains import ngram_links

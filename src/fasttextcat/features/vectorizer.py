@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Labels, Matrix
-from fasttextcat._base.errors import InputError, NoTermsError
 from fasttextcat._base.estimator import Estimator
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.settings import check_choice, check_integer, check_number
@@ -21,6 +20,7 @@ from fasttextcat._core.rows import RowSource
 from fasttextcat._core.texts import Texts
 from fasttextcat._core.tokens import RULES
 from fasttextcat._core.weighing import NORMS, TFS, Weighed
+from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features import recipe, selection, term_weights
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.candidates import Limits, candidate_terms

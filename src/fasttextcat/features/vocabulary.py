@@ -73,7 +73,7 @@ class Vocabulary(Stored):
     def _subwords(self) -> tuple[SubwordFinder | None, Rows | None]:
         if self.subword_range is None:
             return None, None
-        nodes = self.nodes()
+        nodes = self.nodes
         is_word = nodes < len(self.words)
         finder = SubwordFinder(WordTable(), *self.subword_range)
         by_word = finder.expand(self.words.take(nodes[is_word]), add=True)
@@ -82,6 +82,7 @@ class Vocabulary(Stored):
         starts = by_word.starts[np.concatenate([[0], np.cumsum(is_word)])]
         return finder, Rows(starts, by_word.terms, by_word.values, by_word.n_terms)
 
+    @cached_property
     def nodes(self) -> Codes:
         """The node of each column."""
         nodes = np.empty(len(self.columns), np.int32)
@@ -89,7 +90,7 @@ class Vocabulary(Stored):
         return nodes[: self.n_columns]
 
     def is_ngram(self) -> Mask:
-        return self.nodes() >= len(self.words)
+        return self.nodes >= len(self.words)
 
     def is_phrase(self) -> Mask:
         """Which columns are n-grams, other than two ideographs: those are most often one word."""
@@ -99,7 +100,7 @@ class Vocabulary(Stored):
         is_ideograph = np.zeros(len(self.columns), bool)
         is_ideograph[: len(ends)] = (sizes == 3) & (first_bytes >= 0xE4) & (first_bytes <= 0xE9)
         is_pair = is_ideograph[self.ngrams[:, 0]] & is_ideograph[self.ngrams[:, 1]]
-        return np.concatenate([np.zeros(len(ends), bool), ~is_pair])[self.nodes()]
+        return np.concatenate([np.zeros(len(ends), bool), ~is_pair])[self.nodes]
 
     def ids_of(self, words: Words) -> Codes:
         """Each word's id, or -1."""
@@ -110,20 +111,20 @@ class Vocabulary(Stored):
         chosen = np.arange(self.n_columns + self.n_subwords) if columns is None else columns
         is_node = chosen < self.n_columns
         names = np.empty(len(chosen), object)
-        names[is_node] = self._node_names(self.nodes()[chosen[is_node]], joiner)
-        if self.subwords is not None:
-            pieces = self.subwords.table.words().take(chosen[~is_node] - self.n_columns)
-            names[~is_node] = [f"[{piece}]" for piece in pieces.to_list()]
-        return list(names)
+        names[is_node] = self._node_names(self.nodes[chosen[is_node]], joiner)
+        if self.subwords is not None and not is_node.all():
+            pieces = self.subwords.table.words().to_list(chosen[~is_node] - self.n_columns)
+            names[~is_node] = [f"[{piece}]" for piece in pieces]
+        return names.tolist()
 
     def _node_names(self, nodes: Codes, joiner: str) -> Array:
         is_word = nodes < len(self.words)
         names = np.empty(len(nodes), object)
-        names[is_word] = self.words.take(nodes[is_word]).to_list()
+        names[is_word] = self.words.to_list(nodes[is_word])
         if not is_word.all():
             prefixes, words = self.ngrams[nodes[~is_word] - len(self.words)].T
-            heads, tails = self._node_names(prefixes, joiner), self._node_names(words, joiner)
-            names[~is_word] = heads + joiner + tails
+            tails = np.array(self.words.to_list(words), object)
+            names[~is_word] = self._node_names(prefixes, joiner) + joiner + tails
         return names
 
     def with_subwords(self, subword_range: tuple[int, int] | None) -> "Vocabulary":
@@ -131,7 +132,7 @@ class Vocabulary(Stored):
 
     def with_terms(self, columns: Array) -> "Vocabulary":
         """The vocabulary of these columns alone, in this order."""
-        return self.with_columns(self.nodes()[columns])
+        return self.with_columns(self.nodes[columns])
 
     def with_columns(self, nodes: Array) -> "Vocabulary":
         """The vocabulary in which these nodes are the columns, less the nodes that none needs."""
@@ -169,7 +170,7 @@ class Vocabulary(Stored):
         columns = np.full(table.size + len(ngrams), NO_COLUMN, np.int32)
         columns[:n_old] = self.columns[:n_old]
         columns[table.size :][: len(self.ngrams)] = self.columns[n_old:]
-        wanted = nodes[other.nodes()]
+        wanted = nodes[other.nodes]
         added = np.flatnonzero(columns[wanted] == NO_COLUMN).astype(np.int32)
         columns[wanted[added]] = self.n_columns + np.arange(len(added))
         return Vocabulary(table.words(), ngrams, columns, self.longest), added

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Floats, Mask
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.settings import check_number
 from fasttextcat._base.texts import SeparateFields, as_texts
 from fasttextcat.decisions.answers import ANSWERED, NO_LABEL, REASONS, UNSURE, Answers
+from fasttextcat.errors import InputError
 from fasttextcat.io.corpus import is_matrix
 from fasttextcat.io.writing import Coded, Ragged
 from fasttextcat.learners.base import Learner

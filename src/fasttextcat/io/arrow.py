@@ -15,7 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import _compute as kernels
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 
 Array = Any  # pyarrow.Array
 Mask = NDArray[np.bool_]

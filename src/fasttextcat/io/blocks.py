@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import arrow
 from fasttextcat.io.faults import BadRecord, decoded
 from fasttextcat.io.source import Records, Source

@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.formulas import unguarded
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_choice
+from fasttextcat.errors import InputError
 
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]

@@ -6,7 +6,7 @@ from contextlib import closing
 from operator import attrgetter
 from typing import Any
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.corpus import Batch, Corpus, as_texts, is_matrix
 from fasttextcat.io.labels import clean_labels
 from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths

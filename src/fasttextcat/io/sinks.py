@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import arrow, rendering
 from fasttextcat.io.arrow import Array
 

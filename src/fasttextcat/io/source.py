@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, excerpt, printable
 from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names
 

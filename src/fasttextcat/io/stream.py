@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.faults import undecodable
 from fasttextcat.io.options import STANDARD_STREAM
 

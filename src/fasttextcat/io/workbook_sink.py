@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from fasttextcat._base.errors import InputError, needs_extra
+from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.io import arrow, rendering
 from fasttextcat.io.faults import excerpt
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.atomic import atomic_write
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import check_choice
+from fasttextcat.errors import InputError
 from fasttextcat.io.faults import printable
 from fasttextcat.io.options import (
     STANDARD_STREAM,
@@ -75,12 +75,12 @@ class Writer:
         """
         from fasttextcat.io import arrow
 
-        fields = {name: _as_arrow(answers[name]) for name in self._fields}
+        fields = {name: as_arrow(answers[name]) for name in self._fields}
         if "reason" in fields:
             fields["reason"] = arrow.cast(fields["reason"], arrow.STRING)
         if errors:
             fields = {name: _marked(name, column, errors) for name, column in fields.items()}
-        columns = [*(_as_arrow(kept[name]) for name in self._keep), *fields.values()]
+        columns = [*(as_arrow(kept[name]) for name in self._keep), *fields.values()]
         if only is not None:
             chosen = np.array(only, bool)
             chosen[list(errors or ())] = True
@@ -107,7 +107,7 @@ def open_writer(
     format, codec = output_format(target, format)
     protect_inputs(target, as_paths(inputs))
     keep, fields = as_names(keep), as_names(fields)
-    names = _output_names(keep, fields)
+    names = output_names(keep, fields)
     is_standard = target == STANDARD_STREAM
     with nullcontext(sys.stdout.buffer) if is_standard else atomic_write(target) as file:
         if (format in _BINARY_FORMATS or codec) and file.isatty():
@@ -166,7 +166,7 @@ def _regular_file(path: str, standard: Any) -> os.stat_result | None:
     return None
 
 
-def _output_names(keep: list[str], fields: list[str]) -> list[str]:
+def output_names(keep: list[str], fields: list[str]) -> list[str]:
     reserved, taken = set(map(fold, fields)), set(map(fold, keep + fields))
     names = []
     for name in keep:
@@ -178,7 +178,7 @@ def _output_names(keep: list[str], fields: list[str]) -> list[str]:
     return names + fields
 
 
-def _as_arrow(column: Any) -> Any:
+def as_arrow(column: Any) -> Any:
     import pyarrow as pa
 
     from fasttextcat.io import arrow
@@ -188,13 +188,13 @@ def _as_arrow(column: Any) -> Any:
     if hasattr(column, "__arrow_c_stream__"):
         return arrow.whole(pa.chunked_array(column))
     if isinstance(column, Ragged):
-        return arrow.from_lists(_as_arrow(column.items), column.offsets, column.present)
+        return arrow.from_lists(as_arrow(column.items), column.offsets, column.present)
     cells = column.codes if isinstance(column, Coded) else column
     if isinstance(cells, np.ndarray) and cells.ndim == 2:
         flat = Coded(column.values, cells.ravel()) if isinstance(column, Coded) else cells.ravel()
-        return _as_arrow(Ragged(flat, np.arange(len(cells) + 1) * cells.shape[1]))
+        return as_arrow(Ragged(flat, np.arange(len(cells) + 1) * cells.shape[1]))
     if isinstance(column, Coded):
-        values = _as_arrow(column.values)
+        values = as_arrow(column.values)
         values = arrow.cast(values, arrow.STRING) if values.type == pa.null() else values
         indices = arrow.from_numpy(cells.astype(np.int32), cells >= 0)
         return pa.DictionaryArray.from_arrays(indices, values)

@@ -8,7 +8,6 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Labels
-from fasttextcat._base.errors import InputError, NotFittedError
 from fasttextcat._base.estimator import clone
 from fasttextcat._base.labels import as_label_column
 from fasttextcat._base.matrices import collect
@@ -16,6 +15,7 @@ from fasttextcat._base.settings import check_choice, check_integer, seed_of
 from fasttextcat._base.targets import Targets, as_targets
 from fasttextcat._base.texts import TextColumn
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.splitting import as_classifier, fitted
 from fasttextcat.features import recipe
 from fasttextcat.features.vectorizer import Vectorizer

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED, as_label_column, holds_label_sets, is_missing
 from fasttextcat._base.settings import check_choice
+from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import label_matrix, row_numbers
 
 Level = Literal["nominal", "ordinal", "interval"]
@@ -116,13 +116,21 @@ def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any]]:
                 "[label in labels for labels in column] for each rater."
             )
         plain = column.tolist() if isinstance(column, np.ndarray) else column
-        raters[name] = [None if is_missing(rating) or rating == "" else rating for rating in plain]
+        blanks = {x: None for x in _distinct(plain) if is_missing(x) or x == ""}
+        raters[name] = list(map(blanks.get, plain, plain)) if blanks else plain
     if len(sizes := {len(column) for column in raters.values()}) > 1:
         raise InputError(
             f"The raters have from {min(sizes):,} to {max(sizes):,} ratings. Give each one "
             "rating per text, in the same order, with None where there is none."
         )
     return raters
+
+
+def _distinct(ratings: list[Any]) -> set[Any]:
+    try:
+        return set(ratings)
+    except TypeError as error:
+        raise InputError(f"A rating must be a string, a number or a bool ({error}).") from error
 
 
 def _table_columns(table: Any) -> Mapping[Any, Any]:

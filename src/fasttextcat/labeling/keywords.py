@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.labeling.pool import Pool
 from fasttextcat.labeling.strategies import interleaved
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import clean_labels
 from fasttextcat.io.formulas import unguarded
 from fasttextcat.labeling.active import ActiveLearner

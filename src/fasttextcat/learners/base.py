@@ -8,7 +8,6 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Labels, Mask, Matrix
 from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
 from fasttextcat._base.matrices import as_rows, collect, keep_values, stack
 from fasttextcat._base.settings import check_integer
@@ -16,6 +15,7 @@ from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets, as_targets
 from fasttextcat._core import shortlists, sparse
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.columns import Demands
 from fasttextcat.learners.weights import LinearWeights
 
@@ -202,8 +202,10 @@ class LogOddsMixin(Learner):
     _log_odds_per_score: float = 1.0  # a power of two, which keeps distinct scores distinct
 
     def predict_proba(self, X: Matrix) -> Doubles:
-        chances = np.exp(self.predict_log_proba(X))
-        return chances.clip(1e-300, np.nextafter(1, 0)) if self.multilabel_ else chances
+        log_odds = Learner.decision_function(self, X)
+        if self.multilabel_ or log_odds.ndim == 1:
+            return sigmoids(log_odds * self._log_odds_per_score)
+        return np.exp(self._log_probabilities_of(log_odds))
 
     def predict_log_proba(self, X: Matrix) -> Doubles:
         return self._log_probabilities_of(Learner.decision_function(self, X))
@@ -213,6 +215,15 @@ class LogOddsMixin(Learner):
         if self.multilabel_:
             return -np.logaddexp(0, -scores)
         return log_softmax(np.c_[np.zeros(len(scores)), scores] if scores.ndim == 1 else scores)
+
+
+def sigmoids(log_odds: Floats) -> Doubles:
+    """Each label's probability, never 0 or 1; for one value a row, those of the two classes."""
+    against = np.exp(np.clip(-log_odds, -690, 690, dtype=np.float64))
+    chances = 1 / (1 + against)
+    if log_odds.ndim == 1:
+        return np.stack([against * chances, chances], axis=1)
+    return np.minimum(chances, np.nextafter(1, 0), out=chances)
 
 
 def log_softmax(scores: Array) -> Array:

@@ -6,11 +6,11 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.settings import check_choice, check_number
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import LEAST_PRIOR, Features
 from fasttextcat.learners.class_sums import ClassSumLearner
 from fasttextcat.learners.counting import CountingMixin

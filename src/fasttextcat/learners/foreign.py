@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Learner
 from fasttextcat.learners.per_label import PerLabel
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Labels, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED, as_label_column, encode_labels
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.targets import Targets, as_targets
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Learner
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Codes, Doubles, Floats, Matrix
-from fasttextcat._base.errors import ConvergenceWarning, InputError, as_sklearn
 from fasttextcat._base.matrices import as_rows, collect, stack
 from fasttextcat._base.settings import check_choice, check_integer, check_number, check_positive
 from fasttextcat._base.state import State
@@ -17,6 +16,7 @@ from fasttextcat._core import sparse
 from fasttextcat._core.inverted import InvertedIndex
 from fasttextcat._core.kernel_rows import KERNELS, Kernel
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import ConvergenceWarning, InputError, as_sklearn
 from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, Features, LogOddsMixin
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.kernel_solver import KernelSolver, Solution

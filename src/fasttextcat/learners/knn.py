@@ -6,7 +6,6 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import label_lists
 from fasttextcat._base.matrices import collect, stack
 from fasttextcat._base.settings import check_choice, check_integer
@@ -14,6 +13,7 @@ from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import neighbours
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Features
 from fasttextcat.learners.incremental import IncrementalMixin, renumbered
 from fasttextcat.learners.search import METRICS, NeighbourIndex

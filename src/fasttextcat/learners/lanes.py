@@ -24,7 +24,7 @@ from fasttextcat.learners.weights import (
 BlockSolver = Callable[[slice, Floats], Floats]
 
 # A sparse store drops the weights below this share of their output's largest.
-_PRUNE_BELOW = 0.01
+PRUNE_BELOW = 0.01
 _CACHED_TERMS = 100_000
 
 
@@ -61,7 +61,7 @@ def train_blocks(n_terms: int, n_outputs: int, solve: BlockSolver) -> LinearWeig
         bias[block] = solve(block, weights)
         columns = None
         if table is None:
-            columns = tables.drain_pruned(weights, block.stop - block.start, _PRUNE_BELOW)
+            columns = tables.drain_pruned(weights, block.stop - block.start, PRUNE_BELOW)
         else:
             tables.drain_into(weights, table[:, block])
         spare.append(weights)

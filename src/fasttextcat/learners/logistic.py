@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Matrix
-from fasttextcat._base.errors import ConvergenceWarning, as_sklearn
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
@@ -16,9 +15,11 @@ from fasttextcat._core import sparse
 from fasttextcat._core.logistic import Solver
 from fasttextcat._core.logistic_binary import BinarySolver
 from fasttextcat._core.logistic_softmax import SoftmaxSolver
+from fasttextcat._core.probabilities import fill_logistic
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import ConvergenceWarning, as_sklearn
 from fasttextcat.learners import logistic_newton as newton
-from fasttextcat.learners.base import LogOddsMixin, log_softmax
+from fasttextcat.learners.base import LogOddsMixin, log_softmax, sigmoids
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.lanes import signed_costs, train_blocks
 from fasttextcat.learners.linear import TrainedLinearLearner
@@ -65,11 +66,10 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
     def predict_proba(self, X: Matrix) -> Doubles:
         """The softmax of the scores; for "ovr", their sigmoids as shares of the row's sum."""
         scores = self.decision_function(X)
-        chances = np.exp(self._log_probabilities_of(scores))
-        if scores.ndim == 2 and not self.multilabel_:
-            # Sigmoids of large scores round to the same number; the best must stay ahead.
-            best = np.arange(len(scores)), scores.argmax(axis=1)
-            chances[best] = np.nextafter(chances[best], 1)
+        if self.multilabel_ or scores.ndim == 1:
+            return sigmoids(scores)
+        chances = np.empty(scores.shape)
+        fill_logistic(scores, chances, apart=self.multi_class == "ovr")
         return chances
 
     def _log_probabilities_of(self, log_odds: Floats) -> Doubles:

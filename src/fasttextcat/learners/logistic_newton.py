@@ -90,7 +90,7 @@ def solve_l1(
     weights = np.zeros((columns.n_rows, n_outputs), np.float32)
     scores = np.zeros((columns.n_terms, n_outputs))
     value = loss.value(scores)
-    damping = np.full(len(value), _FIRST_DAMPING)
+    damping, settled = np.full(len(value), _FIRST_DAMPING), np.zeros(len(value), bool)
 
     def total(outputs: Array, amounts: Array) -> Array:
         return loss.by_problem(np.bincount(outputs, amounts, n_outputs))
@@ -98,7 +98,8 @@ def solve_l1(
     for n_steps in range(1, max_steps + 1):
         model = loss.near(scores)
         gradient = DenseWeights(model.slopes, np.zeros(n_outputs)).scores(columns)
-        movable = np.flatnonzero((np.abs(gradient) > penalties[:, None]) | (weights != 0))
+        movable = (np.abs(gradient) > penalties[:, None]) | (weights != 0)
+        movable = np.flatnonzero(movable & ~settled)
         terms, outputs = np.divmod(movable, n_outputs)
         new, factors = weights[terms, outputs], penalties[terms]
         old = new.astype(np.float64)

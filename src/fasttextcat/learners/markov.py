@@ -6,13 +6,13 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Codes
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import as_rows, stack
 from fasttextcat._base.settings import check_choice, check_integer, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import markov, sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.features.chains import ngram_links
 from fasttextcat.features.vocabulary import MAX_NGRAM
 from fasttextcat.learners.base import LEAST_PRIOR, Features

@@ -8,7 +8,6 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.folds import assign_folds
 from fasttextcat._base.matrices import rows_from_lists
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
@@ -16,6 +15,7 @@ from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import mlp, sparse
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import LogOddsMixin
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, zero_table

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import encode_labels, is_missing
 from fasttextcat._base.settings import check_number
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.features.keywords import KeywordVectorizer
 from fasttextcat.learners.base import Features
 from fasttextcat.learners.columns import Demands, origin

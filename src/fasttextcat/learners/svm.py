@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Codes, Doubles, Floats
-from fasttextcat._base.errors import ConvergenceWarning, as_sklearn
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import shortlists, sparse, svm, tables
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import ConvergenceWarning, as_sklearn
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.lanes import is_scattered, signed_costs, train_blocks
 from fasttextcat.learners.linear import TrainedLinearLearner

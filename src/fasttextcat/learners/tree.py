@@ -7,13 +7,13 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import keep_values
 from fasttextcat._base.settings import check_integer, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse, tree, tree_walks
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Features, LogOddsMixin
 from fasttextcat.learners.distinct import distinct_examples
 from fasttextcat.learners.tree_nodes import LEAF, TreeNodes

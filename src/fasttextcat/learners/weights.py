@@ -8,7 +8,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Floats
 from fasttextcat._base.matrices import checked_rows
 from fasttextcat._base.state import State, Stored
-from fasttextcat._core import scoring, sparse, tables
+from fasttextcat._core import scoring, sparse, sparse_scoring, tables
 from fasttextcat._core.buffers import zero_bytes
 from fasttextcat._core.rows import Rows, RowSource
 
@@ -122,6 +122,14 @@ class DenseWeights(LinearWeights):
     def column(self, output: int) -> Floats:
         return self.table[:, output]
 
+    def hosting(self, term_weights: Floats) -> Floats:
+        if self.n_outputs > 1:
+            return term_weights
+        records = zero_table(len(term_weights), 2)
+        records[:, 0], records[: self.n_terms, 1:] = term_weights, self.table
+        self.scorer = scoring.DenseScorer(records[:, 1:], self.bias)
+        return records[:, 0]
+
     def quantised(self) -> "QuantisedWeights":
         table = np.empty((self.n_terms, self.n_outputs), np.int8)
         scales = np.empty(self.n_terms, np.float32)
@@ -184,7 +192,7 @@ class SparseWeights(LinearWeights):
         self.table, self.bias, self.base = table, _floats(bias), base
         self.n_terms = table.n_rows
         by_term, by_output = base or (None, None)
-        self.scorer = scoring.SparseScorer(table, by_term, by_output, self.bias)
+        self.scorer = sparse_scoring.SparseScorer(table, by_term, by_output, self.bias)
 
     def dense(self, terms: Array | None = None) -> Floats:
         weights = (self.table if terms is None else self.table.take(terms)).to_dense()
@@ -199,10 +207,9 @@ class SparseWeights(LinearWeights):
         return weights + self.base[0] + self.base[1][output] if self.base else weights
 
     def quantised(self) -> "SparseWeights":
-        """Rounded to half precision, in which a model file holds them."""
-        return SparseWeights(
-            self.table.with_values(_halves(self.table.values)), self.bias, self.base
-        )
+        """Rounded to bytes, and kept within half precision, in which a model file holds them."""
+        rounded = sparse_scoring.round_to_bytes(self.table)
+        return SparseWeights(rounded.with_values(_halves(rounded.values)), self.bias, self.base)
 
     def _state(self) -> dict[str, Any]:
         by_term, by_output = self.base or (None, None)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Mask, Matrix
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import (
     UNLABELLED,
     as_label_column,
@@ -16,6 +15,7 @@ from fasttextcat._base.labels import (
     label_set_rows,
 )
 from fasttextcat._base.matrices import as_rows, keep_values
+from fasttextcat.errors import InputError
 
 
 @dataclass(frozen=True)

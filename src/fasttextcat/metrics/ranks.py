@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import LabelMatrix, check_lengths, row_numbers, true_labels
 from fasttextcat.metrics.outcomes import ratio
 

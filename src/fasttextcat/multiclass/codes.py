@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Mask
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import hamming
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import true_cells
 
 MAX_BITS = 1 << 14

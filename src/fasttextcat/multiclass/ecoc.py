@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import as_rows
 from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import hamming
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import LogOddsMixin
 from fasttextcat.learners.foreign import as_learner
 from fasttextcat.learners.per_label import for_label_sets, require_shape

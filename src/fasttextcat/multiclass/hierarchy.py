@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED, label_lists
 from fasttextcat._base.settings import check_choice, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, LogOddsMixin, true_cells
 from fasttextcat.learners.naive_bayes import MultinomialNB
 from fasttextcat.learners.per_label import for_label_sets, require_shape

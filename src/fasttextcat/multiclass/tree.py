@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.matrices import keep_values
 from fasttextcat._core import sparse
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 
 ABSENT = -1
 _MAX_DEPTH = 64

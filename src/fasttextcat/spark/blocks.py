@@ -12,7 +12,7 @@ from fasttextcat._base.arrays import Floats
 from fasttextcat._base.targets import Targets
 from fasttextcat._core import tables
 from fasttextcat._core.rows import Rows
-from fasttextcat.learners.lanes import _PRUNE_BELOW, BlockSolver, train_blocks
+from fasttextcat.learners.lanes import PRUNE_BELOW, BlockSolver, train_blocks
 from fasttextcat.learners.svm import LinearSVM
 from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, fits_dense, zero_table
 from fasttextcat.spark.frames import task_threads
@@ -63,7 +63,7 @@ def _solve_share(firsts: range, settings: LinearSVM, rows: Rows, targets: Target
     blocks = {}
 
     def solve_own(n_terms: int, n_outputs: int, solve: BlockSolver) -> LinearWeights:
-        least = 0.0 if fits_dense(n_terms, n_outputs) else _PRUNE_BELOW
+        least = 0.0 if fits_dense(n_terms, n_outputs) else PRUNE_BELOW
 
         def solve_block(first: int) -> None:
             weights, stop = zero_table(n_terms, LANES), min(first + LANES, n_outputs)

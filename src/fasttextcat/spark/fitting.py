@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.estimator import clone
 from fasttextcat._base.matrices import collect, stack
 from fasttextcat._base.settings import seed_of
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.base import Learner

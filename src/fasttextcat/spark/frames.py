@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fasttextcat._base.errors import InputError, needs_extra
 from fasttextcat._base.texts import TextColumn
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.errors import InputError, needs_extra
 
 Frame = Any  # a pyspark.sql.DataFrame
 TextNames = str | Sequence[str]

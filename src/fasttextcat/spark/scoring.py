@@ -9,7 +9,7 @@ from fasttextcat._base.settings import check_integer, check_number
 from fasttextcat._base.texts import as_texts
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.io.answering import Answerer
-from fasttextcat.io.writing import _as_arrow, _output_names
+from fasttextcat.io.writing import as_arrow, output_names
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
 
@@ -43,7 +43,7 @@ def predict(
 
     def answer(answerer: Answerer, arrays: Sequence[Any]) -> pa.Array:
         found = answerer(as_texts(frames.as_text_column(names, arrays), fields)).columns
-        return pa.StructArray.from_arrays(list(map(_as_arrow, found.values())), list(found))
+        return pa.StructArray.from_arrays(list(map(as_arrow, found.values())), list(found))
 
     probe = answer(answerer, [[""]] * len(columns))
     kind = pa.struct([field.with_type(_decoded(field.type)) for field in probe.type])
@@ -58,7 +58,7 @@ def predict(
 
     answers = functions.arrow_udf(score, from_arrow_type(kind))(*columns)
     scored = frame.select("*", *(answers[field] for field in answerer.fields))
-    return scored.toDF(*_output_names(frame.columns, answerer.fields))
+    return scored.toDF(*output_names(frame.columns, answerer.fields))
 
 
 def _decoded(kind: Any) -> Any:

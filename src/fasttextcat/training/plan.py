@@ -5,7 +5,6 @@ from typing import Any
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.errors import InputError, NoTermsError
 from fasttextcat._base.estimator import clone
 from fasttextcat._base.matrices import collect
 from fasttextcat._base.targets import Targets
@@ -15,6 +14,7 @@ from fasttextcat.decisions.multi_label import MultiLabel
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.decisions.thresholds import PER_LABEL
+from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.fields import FieldVectorizer, common_settings
 from fasttextcat.features.keywords import KeywordVectorizer

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.labels import UNLABELLED
 from fasttextcat._base.settings import check_integer, check_number
 from fasttextcat._base.state import State
 from fasttextcat._base.targets import Targets
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base import Features
 from fasttextcat.learners.counting import CountingMixin
 from fasttextcat.learners.distinct import distinct_examples

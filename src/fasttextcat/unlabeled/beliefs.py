@@ -47,11 +47,14 @@ class Beliefs:
 
     def balanced_guesses(self, scores: Floats) -> Floats:
         """Probabilities, shifted so that the guesses give each class its share of the labels."""
-        chances = softmax(scores)
+        chances, factors = softmax(scores), np.ones_like(self.class_shares)
         for _ in range(_BALANCING_STEPS):
-            found = shares_of(sum_rows(chances * self.guess_weights))
-            chances *= self.class_shares / np.maximum(found, 1e-12)
-            chances /= sum_classes(chances)
+            row_factors = self.guess_weights[:, 0] / np.einsum("rcp,cp->rp", chances, factors)
+            found = shares_of(np.einsum("rcp,rp->cp", chances, row_factors) * factors)
+            factors *= self.class_shares / np.maximum(found, 1e-12)
+            factors = np.maximum(factors / factors.max(axis=0), 1e-15)
+        chances *= factors
+        chances /= sum_classes(chances)
         return chances
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.errors import InputError
 from fasttextcat._base.settings import seed_of
 from fasttextcat._base.state import State
 from fasttextcat._core.rows import Rows
+from fasttextcat.errors import InputError
 from fasttextcat.features.fields import FieldVectorizer
 from fasttextcat.learners.columns import Demands, origin
 from fasttextcat.unlabeled.base import SemiSupervised

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import arrow
 from fasttextcat.io.blocks import BlockParser, end_of_lines
 from fasttextcat.io.faults import BadRecord, excerpt

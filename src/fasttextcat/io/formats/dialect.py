@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.arrow import byte_set
 from fasttextcat.io.blocks import end_of_lines
 from fasttextcat.io.faults import BadRecord, excerpt

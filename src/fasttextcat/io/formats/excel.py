@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fasttextcat._base.errors import InputError, needs_extra
+from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.io import arrow
 from fasttextcat.io.source import HEADER_SEARCH_ROWS, Records, Source, fold
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import arrow
 from fasttextcat.io.faults import BadRecord, decoded, printable
 from fasttextcat.io.options import format_and_codec

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io.blocks import count_lines, first_lines
 from fasttextcat.io.faults import BadRecord, decoded
 from fasttextcat.io.formats.dialect import LINE, NO_SEPARATOR, BadQuote, Dialect, character

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 from pyarrow import parquet
 
-from fasttextcat._base.errors import InputError
+from fasttextcat.errors import InputError
 from fasttextcat.io import arrow
 from fasttextcat.io.options import format_and_codec
 from fasttextcat.io.source import Records, Source

@@ -46,6 +46,11 @@ def _joined(ours: type[Kind], theirs: type) -> type[Kind]:
     return type(ours.__name__, (ours, theirs), {"__reduce__": lambda self: (ours, self.args)})
 
 
+def require_thread_memory() -> None:
+    """A thread's `start` never returns if the thread runs out of memory as it begins."""
+    require_memory(32 << 20)
+
+
 def require_memory(n_bytes: int) -> None:
     """Raises MemoryError ahead of code that needs so many bytes and could not raise it itself."""
     np.empty(n_bytes + (2 << 20), np.uint8)
