@@ -12,7 +12,6 @@ import re
 import sys
 import tempfile
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -23,6 +22,7 @@ import atheris
 import make_unicode_tables as unicode
 import numpy as np
 import pyarrow as pa
+from fuzzing import fuzz
 
 atheris.instrument_imports(include=["fasttextcat"]).__enter__()  # most imports come late
 
@@ -186,30 +186,6 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
 }
 
 
-def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
-        sys.exit(f"Name a target: {', '.join(TARGETS)}.")
-    target, seeds = TARGETS[sys.argv[1]]
-    arguments = sys.argv[2:]
-    if all(argument.startswith("-") for argument in arguments):
-        arguments.append(tempfile.mkdtemp(dir=SCRATCH.name))
-        for number, seed in enumerate(seeds):
-            Path(arguments[-1], str(number)).write_bytes(seed)
-    sys.path.insert(0, str(TESTS))
-    warnings.simplefilter("ignore")
-    # A bounds check that fails in a kernel that cannot raise is a finding too.
-    unraised: list[Any] = []
-    sys.unraisablehook = unraised.append
-
-    @atheris.instrument_func
-    def run(data: bytes) -> None:
-        target(data)
-        assert not unraised, (unraised[0].object, unraised[0].exc_value)
-
-    options = "-timeout=20", "-len_control=0", "-max_len=256", "-detect_leaks=0"
-    atheris.Setup([sys.argv[0], *options, *arguments], run)
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    main()
+    sys.path.insert(0, str(TESTS))
+    fuzz(TARGETS)

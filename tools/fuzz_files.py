@@ -12,7 +12,6 @@ import io
 import json
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -27,6 +26,7 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 import xlsxwriter
+from fuzzing import fuzz
 from pyarrow import parquet
 from sklearn.datasets import load_svmlight_file
 
@@ -294,20 +294,5 @@ TARGETS: dict[str, tuple[Callable[[bytes], object], list[bytes]]] = {
 }
 
 
-def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
-        sys.exit(f"Name a target: {', '.join(TARGETS)}.")
-    target, seeds = TARGETS[sys.argv[1]]
-    arguments = sys.argv[2:]
-    if all(argument.startswith("-") for argument in arguments):
-        arguments.append(tempfile.mkdtemp(dir=SCRATCH.name))
-        for number, seed in enumerate(seeds):
-            Path(arguments[-1], str(number)).write_bytes(seed)
-    longest = f"-max_len={max(200, *map(len, seeds))}"
-    options = [sys.argv[0], "-timeout=20", "-len_control=0", longest, *arguments]
-    atheris.Setup(options, atheris.instrument_func(lambda data: target(data) and None))
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    main()
+    fuzz(TARGETS)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
@@ -20,39 +21,42 @@ from sweep.inputs import SHAPES, Feature, Inputs
 
 FEATURES = on_texts.FEATURES | on_matrices.FEATURES | on_files.FEATURES
 TARGET = 2
-ENOUGH = 5  # a peer is stopped once it has taken this many times longer
 SECONDS = 0.05  # of further rounds, for a quick job
 COLD_START = 0.15  # the seconds that a peer's first round may lose to imports and page faults
 
 
-def compare(feature: Feature, inputs: Inputs) -> tuple[Cost, float | None]:
-    """Our cost, and the ratio to the fastest peer, which is None if all were stopped."""
+class Result(NamedTuple):
+    ours: Cost
+    ratio: float  # to the fastest peer
+    is_bound: bool  # every peer was stopped at that ratio
+
+    def __str__(self) -> str:
+        if self.is_bound:
+            return f">{self.ratio}"
+        figure = f"{self.ratio:.0f}" if self.ratio >= 10 else f"{self.ratio:.1f}"
+        return figure if self.ratio >= TARGET else f"**{figure}**"
+
+
+def compare(feature: Feature, inputs: Inputs) -> Result:
     job, *peers = feature(inputs)
     ours = cost_of(job, SECONDS)
-    patience = COLD_START + 1.2 * ENOUGH * ours.seconds * job.n_calls
+    enough = 5 if ours.seconds < 1 else TARGET
+    patience = COLD_START + 1.2 * enough * ours.seconds * job.n_calls
     finished = filter(None, (cost_of(peer, SECONDS, patience) for peer in peers))
-    return ours, min((cost.seconds / ours.seconds for cost in finished), default=None)
+    ratios = [cost.seconds / ours.seconds for cost in finished]
+    return Result(ours, min(ratios, default=enough), not ratios)
 
 
-def cell(ratio: float | None) -> str:
-    if ratio is None:
-        return f">{ENOUGH}"
-    figure = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.1f}"
-    return figure if ratio >= TARGET else f"**{figure}**"
-
-
-def table(results: dict[str, dict[str, tuple[Cost, float | None]]], shapes: list[str]) -> str:
+def table(results: dict[str, dict[str, Result]], shapes: list[str]) -> str:
     grows = {"Usual", "Tenfold"} <= set(shapes)
-    header = ["Feature", *shapes, *(["Time grows", "Tenfold memory"] if grows else [])]
+    header = ["Feature", *shapes, *(["Time", "Memory"] if grows else [])]
     rows = [header, ["---", *["---:"] * (len(header) - 1)]]
     for name, by_shape in results.items():
-        rows.append([name, *(cell(by_shape[shape][1]) for shape in shapes)])
+        rows.append([name, *(str(by_shape[shape]) for shape in shapes)])
         if grows:
-            usual, tenfold = by_shape["Usual"][0], by_shape["Tenfold"][0]
-            rows[-1] += [
-                f"{tenfold.seconds / usual.seconds:.1f}x",
-                f"{tenfold.memory / 1e6:.0f} MB",
-            ]
+            usual, tenfold = by_shape["Usual"].ours, by_shape["Tenfold"].ours
+            rows[-1].append(f"{tenfold.seconds / usual.seconds:.1f}")
+            rows[-1].append(f"{usual.memory / 1e6:.0f}, {tenfold.memory / 1e6:.0f}")
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -69,9 +73,8 @@ def main() -> None:
         for shape in shapes:
             inputs = Inputs(shape, Path(folder))
             for name, by_shape in results.items():
-                ours, ratio = by_shape[shape] = compare(FEATURES[name], inputs)
-                figures = f"{1e3 * ours.seconds:.3f} ms, {ours.memory / 1e6:.0f} MB, {cell(ratio)}"
-                print(f"{shape}: {name}: {figures}", file=sys.stderr)
+                result = by_shape[shape] = compare(FEATURES[name], inputs)
+                print(f"{shape}: {name}: {result.ours}: {result}", file=sys.stderr)
     print(table(results, shapes))
 
 

@@ -21,7 +21,7 @@ SHAPES = {
     "Cyrillic": replace(USUAL, script="cyrillic"),
     "Han": replace(USUAL, script="han"),
     "2 classes": replace(USUAL, n_classes=2),
-    "1,000 classes": replace(USUAL, n_train=10_000, n_classes=1_000, topical=0.4),
+    "1,000 classes": replace(USUAL, n_classes=1_000, topical=0.4),
 }
 
 

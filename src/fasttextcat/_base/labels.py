@@ -2,8 +2,9 @@
 
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -93,20 +94,23 @@ def encode_labels(column: Sequence[Any] | Array) -> tuple[Array, Codes]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
         return _encode_integers(column)
     labels: Sequence[Any] = column.tolist() if isinstance(column, np.ndarray) else column
-    kinds = set(map(type, labels))
+    are_strings = isinstance(column, np.ndarray) and column.dtype.kind == "U"
+    kinds = {str} if are_strings else set(map(type, labels))
     # True equals 1, so a bool among other labels needs its type to tell it apart.
     tagged = len(kinds) > 1 and bool(kinds & {bool, np.bool_})
     keys = [(isinstance(x, bool | np.bool_), x) for x in labels] if tagged else labels
+    number_of: defaultdict[Any, int] = defaultdict(count().__next__)  # in the order of coming
     try:
-        distinct = {key: _plain(key[1] if tagged else key) for key in dict.fromkeys(keys)}
+        numbers = np.fromiter(map(number_of.__getitem__, keys), np.intp, len(keys))
     except TypeError as error:
         raise InputError(f"A label must be a string, a number or a bool ({error}).") from error
-    known = sorted(
-        (k for k in distinct if distinct[k] is not None), key=lambda k: _rank(distinct[k])
-    )
-    code_of = dict.fromkeys(distinct, UNLABELLED) | {key: code for code, key in enumerate(known)}
-    codes = np.fromiter(map(code_of.__getitem__, keys), np.int32, len(keys))
-    values = [distinct[key] for key in known]
+    distinct = [_plain(key[1] if tagged else key) for key in number_of]
+    known = [number for number, label in enumerate(distinct) if label is not None]
+    known.sort(key=(distinct if kinds == {str} else list(map(_rank, distinct))).__getitem__)
+    code_of = np.full(len(distinct), UNLABELLED, np.int32)
+    code_of[known] = np.arange(len(known))
+    codes = code_of[numbers]
+    values = [distinct[number] for number in known]
     if isinstance(column, np.ndarray) and column.dtype.kind in "Uf":
         return np.array(values, column.dtype), codes
     return class_array(values), codes
@@ -182,6 +186,8 @@ def _encode_integers(values: Array) -> tuple[Array, Codes]:
 
 
 def _plain(label: Any) -> Any:
+    if type(label) is str:
+        return sys.intern(label)
     if is_missing(label):
         return None
     if isinstance(label, np.generic):

@@ -6,16 +6,17 @@ follows needs only the byte masks that serve plain English.
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .buffers cimport Buffer, room
+from .marks cimport SPACE, append, attach
 from .primitives cimport bytes_between, lowest_bit
 from .texts cimport ASCII, GIVEN, LATIN1, UCS2, UTF8, Text
 from .unicode cimport (
-    ALONE, CASE_IGNORABLE, CASED, COMPOSES, FOLDS, KIND, LETTER, LOWERS, MARK, ORDER_SHIFT,
-    PUNCTUATION, SEPARATOR, SKLEARN_WORD, UNSPACED, Codes, Unicode, code_t, decode, encode,
-    is_continuation, look_up, unicode_tables,
+    ALONE, CASE_IGNORABLE, CASED, COMPOSES, FOLDS, KIND, LOWERS, ORDER_SHIFT, PUNCTUATION,
+    SEPARATOR, SKLEARN_WORD, UNSPACED, Codes, code_t, decode, encode, is_continuation, look_up,
+    unicode_tables,
 )
 
 from fasttextcat.errors import InputError
@@ -32,8 +33,6 @@ cdef enum:
     RUN = 4096          # characters between checks for room
     BLOCK = 16          # characters that are tried together as ASCII
     WINDOW = 68         # 64 bytes, and the rest of a character that starts in them
-    MAX_MARKS = 30      # as in Unicode's stream-safe format; keeps the time linear
-    SPACE = 0x20
     CAPITAL_SIGMA = 0x3A3
     FINAL_SIGMA = 0x3C2
 
@@ -146,10 +145,6 @@ cdef inline int check_size(Py_ssize_t size) except -1 nogil:
                 f"A text has {size:,} bytes or more, and may have {MAX_SIZE:,}. Split it."
             )
     return 0
-
-
-cdef inline void append(code_t code, Folded* out) noexcept nogil:
-    out.size += encode(code, out.bytes + out.size)
 
 
 cdef inline uint8_t* take_shortcut(uint64_t shortcut, uint8_t* end) noexcept nogil:
@@ -271,79 +266,3 @@ cdef bint cased_from(Folder folder, Text text, Py_ssize_t start, int step) noexc
             if not properties & CASE_IGNORABLE:
                 return (properties & CASED) != 0
     return False
-
-
-cdef inline int order_of(const Unicode* unicode, code_t code) noexcept nogil:
-    return unicode.properties[code] >> ORDER_SHIFT
-
-
-cdef inline code_t step_back(const Folded* out, Py_ssize_t* position) noexcept nogil:
-    cdef Py_ssize_t start = position[0] - 1
-    if start < 0:
-        return SPACE
-    while is_continuation(out.bytes[start]):
-        start -= 1
-    position[0] = start
-    cdef code_t code = decode(out.bytes, &start, out.size)
-    return code | 0x20 if c"A" <= code <= c"Z" else code
-
-
-cdef void attach(const Unicode* unicode, code_t code, Folded* out) noexcept nogil:
-    """Adds a mark, and rewrites the last letter and its marks in their canonical, composed form."""
-    cdef code_t cluster[MAX_MARKS + 8]
-    cdef Py_ssize_t start = out.size, first = MAX_MARKS + 7, i
-    cdef int order = order_of(unicode, code)
-    cdef code_t base = step_back(out, &start)
-    cdef int kind = unicode.properties[base] & KIND
-    if unicode.properties[code] & KIND == MARK and not (LETTER <= kind <= MARK or kind == UNSPACED):
-        return  # a mark on no letter
-    if not unicode.properties[code] & COMPOSES and order_of(unicode, base) <= order:
-        append(code, out)
-        return
-    cluster[first] = code
-    while order and order_of(unicode, base):
-        if first <= 8:
-            append(code, out)
-            return
-        first -= 1
-        cluster[first] = base
-        base = step_back(out, &start)
-    cdef Codes parts = look_up(&unicode.decompositions, base) if order else Codes(NULL, 0)
-    if parts.at == NULL:
-        parts = Codes(&base, 1)
-    first -= parts.size
-    memcpy(cluster + first, parts.at, parts.size * sizeof(code_t))
-    out.size = start
-    out.rewritten_from = min(out.rewritten_from, start)
-    for i in range(compose(unicode, cluster + first, MAX_MARKS + 8 - first)):
-        append(cluster[first + i], out)
-
-
-cdef Py_ssize_t compose(const Unicode* unicode, code_t* codes, Py_ssize_t size) noexcept nogil:
-    """Unicode's canonical ordering and composition, of one base and what follows it."""
-    cdef Py_ssize_t i, j, kept = 1
-    cdef code_t joined
-    for i in range(2, size):
-        j = i
-        while j > 1 and order_of(unicode, codes[j - 1]) > order_of(unicode, codes[j]) > 0:
-            codes[j - 1], codes[j] = codes[j], codes[j - 1]
-            j -= 1
-    for i in range(1, size):
-        joined = 0
-        if kept == 1 or 0 < order_of(unicode, codes[kept - 1]) < order_of(unicode, codes[i]):
-            joined = composite(unicode, codes[0], codes[i])
-        if joined:
-            codes[0] = joined
-        else:
-            codes[kept] = codes[i]
-            kept += 1
-    return kept
-
-
-cdef code_t composite(const Unicode* unicode, code_t first, code_t second) noexcept nogil:
-    if 0x1100 <= first < 0x1113 and 0x1161 <= second < 0x1176:  # Hangul composes by arithmetic
-        return 0xAC00 + ((first - 0x1100) * 21 + second - 0x1161) * 28
-    if 0xAC00 <= first < 0xD7A4 and (first - 0xAC00) % 28 == 0 and 0x11A8 <= second < 0x11C3:
-        return first + second - 0x11A7
-    cdef Codes joined = look_up(&unicode.compositions, <int64_t>first << 21 | second)
-    return joined.at[0] if joined.at else 0

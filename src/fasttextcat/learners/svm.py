@@ -120,6 +120,7 @@ class LinearSVM(TrainedLinearLearner):
         n_terms, terms = rows.n_terms, None
         if is_scattered(rows, targets.n_outputs):
             rows, terms = shortlists.compact(rows, order, np.zeros(n_terms, np.int32))
+            rows = rows.collect(sort=True)  # rare terms side by side wait for memory together
             targets, order = targets.take(order), np.arange(len(order), dtype=np.int32)
         costs_of = signed_costs(targets, self.C, self.class_weight)
         norms = sparse.row_sums(rows, squared=True)
