@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from manual import FENCE, PAGES, ROOT, examples_of, run_examples
+from signatures import public_calls
 
 import fasttextcat as ftc
 from fasttextcat.cli import COMMANDS
@@ -53,6 +54,11 @@ def test_every_page_is_linked_from_another():
 def test_the_reference_has_every_public_name():
     rows = re.findall(r"^\| (.*?) \|", prose_of(ROOT / "docs/reference.md"), re.MULTILINE)
     assert {*ftc.__all__, "io", "spark"} == set(re.findall(r"`(\w+)`", " ".join(rows)))
+
+
+def test_the_reference_has_the_true_signatures():
+    listed = " ".join((ROOT / "docs" / "reference.md").read_text("utf-8").split())
+    assert [call for call in public_calls() if call not in listed] == []
 
 
 def test_every_command_is_described():

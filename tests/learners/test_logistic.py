@@ -121,3 +121,11 @@ def test_probabilities_agree_with_labels_when_sigmoids_saturate():
     chances = model.predict_proba(queries)
     np.testing.assert_array_equal(chances.argmax(axis=1), model.predict(queries))
     np.testing.assert_allclose(chances.sum(axis=1), 1)
+
+
+def test_probabilities_stay_apart_where_every_score_is_very_low():
+    model = ftc.LogisticRegression(fit_intercept=False).fit(np.c_[np.ones(6)], [0, 1, 1, 2, 2, 3])
+    far = np.c_[[1.0, 30, 3000]]
+    assert model.decision_function(far)[2].max() < -200
+    expected = np.exp(model.predict_log_proba(far))
+    np.testing.assert_allclose(model.predict_proba(far), expected, atol=1e-6)

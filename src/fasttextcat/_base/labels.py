@@ -64,7 +64,10 @@ def as_label_column(y: Labels) -> list[Any] | Array:
 
 
 def _is_binary(values: Array) -> bool:
-    return values.dtype == bool or bool(((values == 0) | (values == 1)).all())
+    try:
+        return values.dtype == bool or bool(((values == 0) | (values == 1)).all())
+    except TypeError:  # pandas' NA is neither equal nor unequal
+        return False
 
 
 def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
@@ -76,6 +79,8 @@ def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
         if not set(rows[0]) <= {0, 1}:
             return rows
         matrix = np.array(rows)
+        if matrix.dtype == object:
+            matrix = np.array(matrix.tolist())
     except (TypeError, ValueError):  # rows of unequal length, or with lists inside
         return rows
     is_matrix = matrix.dtype.kind in "biuf" and _is_binary(matrix)

@@ -96,15 +96,19 @@ def fill_logistic(const float[:, ::1] log_odds, double[:, ::1] probabilities, bi
     cdef double* shares
     cdef double total
     cdef lanes top, some
+    cdef bint by_sigmoids
     cdef int best
     with nogil:
         for row in range(log_odds.shape[0]):
             memcpy(odds, &log_odds[row, 0], width * sizeof(float))
             best, shares, total = best_index(odds, width), &probabilities[row, 0], 0
             top = lanes_splat(odds[best])
+            # Far below 0 a sigmoid is an exponential, and the softmax keeps it from vanishing.
+            by_sigmoids = apart and odds[best] > -20
             for j in range(0, width, 8):
                 some = lanes_load(odds + j)
-                lanes_store(odds + j, sigmoid(some) if apart else lanes_exp(lanes_sub(some, top)))
+                some = sigmoid(some) if by_sigmoids else lanes_exp(lanes_sub(some, top))
+                lanes_store(odds + j, some)
             for j in range(width):
                 total += odds[j]
             total = 1 / total

@@ -17,9 +17,11 @@ class LinearLearner(Learner):
 
     @property
     def coef_(self) -> Floats:
-        """[class, term], or one row for two classes; dense whatever the store behind it."""
+        """[class, term], or one row for two classes; dense and read-only, whatever the store."""
         self._require_fitted()
-        return self.weights_.dense().T
+        view = self.weights_.dense().T
+        view.flags.writeable = False
+        return view
 
     @property
     def intercept_(self) -> Floats:

@@ -1,0 +1,25 @@
+"""The calls that docs/reference.md lists, as the code has them."""
+
+import inspect
+
+import fasttextcat as ftc
+
+
+def call_of(name, function):
+    signature = inspect.signature(function)
+    plain = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in signature.parameters.values()
+        if parameter.name != "self"
+    ]
+    return name + str(inspect.Signature(plain)).replace("'", '"')
+
+
+def public_calls():
+    results = "Explanation", "InputError", "ModelFileError", "Prediction", "Report"
+    for name in ftc.__all__:
+        if callable(item := getattr(ftc, name)) and name not in results:
+            yield call_of(name, item)
+    for name, method in vars(ftc.TextClassifier).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            yield call_of(f"model.{name}", method)
