@@ -2,7 +2,10 @@
 
 import ctypes
 import multiprocessing
+import os
 import resource
+import signal
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
@@ -29,11 +32,14 @@ def cost_of(job: Job, seconds: float, patience: float | None = None) -> Cost | N
         memory = results.recv()
         return Cost(results.recv(), memory)
     finally:
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)  # with any command that it has started
         child.kill()
         child.join()
 
 
 def _measure(job: Job, seconds: float, results: Connection) -> None:
+    os.setsid()
     before = _peak()
     results.send("started")
     first, _ = job.once()

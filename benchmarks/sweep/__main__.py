@@ -56,7 +56,8 @@ def table(results: dict[str, dict[str, Result]], shapes: list[str]) -> str:
         if grows:
             usual, tenfold = by_shape["Usual"].ours, by_shape["Tenfold"].ours
             rows[-1].append(f"{tenfold.seconds / usual.seconds:.1f}")
-            rows[-1].append(f"{usual.memory / 1e6:.0f}, {tenfold.memory / 1e6:.0f}")
+            memory = f"{usual.memory / 1e6:.0f}, {tenfold.memory / 1e6:.0f}"
+            rows[-1].append("" if name.endswith("command") else memory)  # another process's
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -20,11 +20,6 @@ from .types cimport Row, row_at
 
 import numpy as np
 
-cdef double SETTLED = 0.01  # a sweep's share of all the gain so far
-
-cdef enum:
-    MAX_SWEEPS = 100
-
 
 def newton_step(
     Rows columns, const int64_t[::1] terms, const int64_t[::1] outputs,
@@ -67,8 +62,8 @@ def newton_step(
                 if coupled:
                     slope -= products_dot(column, &mass[output, 0], &means[0])
                 spend(&budget, 20 + 3 * column.size)
-                if weights[pair] == 0 and fabs(slope) < 0.8 * penalties[pair]:
-                    continue  # clearly at rest; the next step looks at it again
+                if weights[pair] == 0 and 100 * fabs(slope) < AT_REST_PERCENT * penalties[pair]:
+                    continue
                 order[n_kept] = <int32_t>pair
                 n_kept += 1
                 goal = weights[pair] - slope / curvatures[pair]
@@ -82,7 +77,7 @@ def newton_step(
                 if coupled:
                     add_products(column, step, &share[output, 0], &means[0])
             all_gain, n_active = all_gain + gain, n_kept
-            if gain <= SETTLED * all_gain:
+            if is_settled(gain, all_gain):
                 break
         for pair in range(n_pairs):
             if weights[pair] != before[pair]:

@@ -105,12 +105,16 @@ cdef class Rows(RowSource):
 
     def take(self, indices):
         """A copy of the rows at these positions, or where this mask is true."""
-        cdef const int64_t[::1] chosen = np.arange(self.n_rows, dtype=np.int64)[indices].copy()
-        cdef RowsBuilder builder = RowsBuilder(np.diff(self.starts)[indices].sum())
-        cdef Py_ssize_t i
+        cdef const int64_t[::1] starts = np.ascontiguousarray(self.starts[:self.n_rows][indices])
+        cdef const int64_t[::1] ends = np.ascontiguousarray(self.starts[1:][indices])
+        cdef RowsBuilder builder = RowsBuilder(np.subtract(ends, starts).sum())
+        cdef Py_ssize_t i, start
+        cdef Row row
         with nogil:
-            for i in range(chosen.shape[0]):
-                builder.append(row_at(&self.matrix, chosen[i]), False)
+            for i in range(starts.shape[0]):
+                start = starts[i]
+                row = Row(self.matrix.terms + start, self.matrix.values + start, ends[i] - start)
+                builder.append(row, False)
         return builder.finish(self.n_terms)
 
     def row_numbers(self):

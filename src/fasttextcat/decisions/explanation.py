@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,21 +97,20 @@ def _locate_terms(
         for column, first, last in zip(level, token_spans, token_spans[extra:], strict=False):
             if 0 <= column < n_columns:
                 spans[column].append((first[0], last[1]))
-    parts: dict[int | str, float] = defaultdict(float)
     is_own = columns < n_columns
-    for column, part in zip(columns[is_own].tolist(), contributions[is_own].tolist(), strict=True):
-        parts[column] += part
+    parts: dict[int | str, float] = defaultdict(float)
+    parts.update(zip(columns[is_own].tolist(), contributions[is_own].tolist(), strict=True))
     if not is_own.all():
         tokens = tokenizer.tokens(text, 0)
         for start in np.flatnonzero(ids[0] == _UNKNOWN).tolist():
             spans[tokens[kept[start]]].append(token_spans[start])
         _share_out(features, spans, columns[~is_own], contributions[~is_own], parts)
-    known = [key for key in parts if isinstance(key, int)]
-    names: dict[int | str, str] = dict(
-        zip(known, features.names(np.array(known, int)), strict=True)
-    )
-    terms = [TermContribution(names.get(k, str(k)), part, spans[k]) for k, part in parts.items()]
-    return sorted(terms, key=lambda term: -abs(term.contribution))
+    known = [key for key in parts if type(key) is int]
+    names = dict(zip(known, features.names(np.array(known, int)), strict=True))
+    sizes = np.abs(np.fromiter(parts.values(), np.float64, len(parts)))
+    keys = np.fromiter(parts, object, len(parts))[np.argsort(-sizes, kind="stable")].tolist()
+    fields = map(names.get, keys, keys), map(parts.get, keys), map(spans.__getitem__, keys)
+    return list(map(tuple.__new__, repeat(TermContribution), zip(*fields, strict=True)))
 
 
 def _share_out(

@@ -102,8 +102,7 @@ def _cohen_pairs(names: list[Any], codes: Codes, n_classes: int) -> dict[tuple[A
     return pairs
 
 
-def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any]]:
-    """Each rater's ratings, with None for those that are missing."""
+def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any] | Array]:
     named = _table_columns(ratings[0]) if len(ratings) == 1 else dict(enumerate(ratings))
     if len(named) < 2:
         raise InputError("Agreement needs the labels of two raters or more: agreement(a, b).")
@@ -115,9 +114,7 @@ def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any]]:
                 f"Rater {name!r} has lists of labels. Measure one label at a time, with "
                 "[label in labels for labels in column] for each rater."
             )
-        plain = column.tolist() if isinstance(column, np.ndarray) else column
-        blanks = {x: None for x in _distinct(plain) if is_missing(x) or x == ""}
-        raters[name] = list(map(blanks.get, plain, plain)) if blanks else plain
+        raters[name] = column
     if len(sizes := {len(column) for column in raters.values()}) > 1:
         raise InputError(
             f"The raters have from {min(sizes):,} to {max(sizes):,} ratings. Give each one "
@@ -126,11 +123,8 @@ def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any]]:
     return raters
 
 
-def _distinct(ratings: list[Any]) -> set[Any]:
-    try:
-        return set(ratings)
-    except TypeError as error:
-        raise InputError(f"A rating must be a string, a number or a bool ({error}).") from error
+def _without_blanks(ratings: list[Any] | Array) -> list[Any]:
+    return [None if is_missing(rating) or rating == "" else rating for rating in ratings]
 
 
 def _table_columns(table: Any) -> Mapping[Any, Any]:
@@ -152,17 +146,20 @@ def _table_columns(table: Any) -> Mapping[Any, Any]:
     return dict(enumerate(rows.T))
 
 
-def _encode(raters: dict[Any, list[Any]], level: Level) -> tuple[Array, Codes]:
+def _encode(raters: dict[Any, list[Any] | Array], level: Level) -> tuple[Array, Codes]:
     """The classes, and the ratings as codes [rater, text]."""
     codes = np.full((len(raters), len(next(iter(raters.values())))), UNLABELLED, np.int32)
     if level == "nominal":
         classes = np.array([])
         for row, column in zip(codes, raters.values(), strict=True):
-            ratings = label_matrix(column).over(classes)
+            ratings = label_matrix(column)
+            if "" in ratings.classes.tolist():
+                ratings = label_matrix(_without_blanks(column))
+            ratings = ratings.over(classes)
             classes, row[~ratings.missing] = ratings.classes, ratings.marks.indices
         return classes, codes
     try:
-        values = np.array(list(raters.values()), np.float64)
+        values = np.array(list(map(_without_blanks, raters.values())), np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"With level={level!r} the ratings must be numbers ({error}).") from error
     classes, codes[~np.isnan(values)] = np.unique(values[~np.isnan(values)], return_inverse=True)

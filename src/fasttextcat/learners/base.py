@@ -110,7 +110,7 @@ class Learner(Classifier):
         """
         if (weights := self._linear_weights()) is not None:
             row = collect(self._linear_input(row))
-            parts = weights.dense(row.terms)[:, output].astype(np.float64) * row.values
+            parts = weights.column(output, row.terms).astype(np.float64) * row.values
             return row.terms, parts, float(weights.bias[output])
         score, losses = float(self._scores(row)[0, output]), np.zeros(len(row.terms))
         telling = np.argsort(-np.abs(row.values), kind="stable")[:_MAX_LEFT_OUT]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
+from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
 from fasttextcat._base.matrices import as_rows, stack
-from fasttextcat._core import lasso, sparse
+from fasttextcat._core import lasso, lasso_lanes, sparse
 from fasttextcat._core.rows import Rows
 from fasttextcat.learners.base import log_softmax
-from fasttextcat.learners.weights import DenseWeights
+from fasttextcat.learners.weights import LANES, DenseWeights, zero_table
 
 _MAX_HALVINGS = 40
 _MAX_L2_STEPS = 200
@@ -49,7 +49,7 @@ class BinaryLoss:
 
     def value(self, scores: Doubles) -> Array:
         softplus = np.maximum(-self.signs * scores, 0) + np.log1p(np.exp(-np.abs(scores)))
-        return (self.costs * softplus).sum(axis=0)
+        return np.einsum("ro,ro->o", self.costs, softplus)
 
     def near(self, scores: Doubles) -> Quadratic:
         wrong = 1 / (1 + np.exp(np.minimum(self.signs * scores, _SATURATED)))
@@ -90,7 +90,7 @@ def solve_l1(
     weights = np.zeros((columns.n_rows, n_outputs), np.float32)
     scores = np.zeros((columns.n_terms, n_outputs))
     value = loss.value(scores)
-    damping, settled = np.full(len(value), _FIRST_DAMPING), np.zeros(len(value), bool)
+    damping = np.full(len(value), _FIRST_DAMPING)
 
     def total(outputs: Array, amounts: Array) -> Array:
         return loss.by_problem(np.bincount(outputs, amounts, n_outputs))
@@ -99,15 +99,15 @@ def solve_l1(
         model = loss.near(scores)
         gradient = DenseWeights(model.slopes, np.zeros(n_outputs)).scores(columns)
         movable = (np.abs(gradient) > penalties[:, None]) | (weights != 0)
-        movable = np.flatnonzero(movable & ~settled)
-        terms, outputs = np.divmod(movable, n_outputs)
-        new, factors = weights[terms, outputs], penalties[terms]
-        old = new.astype(np.float64)
         dampings = np.broadcast_to(damping, n_outputs).astype(np.float32)
-        change = lasso.newton_step(columns, terms, outputs, factors, new, *model, dampings, n_steps)
+        step = _step_in_lanes if model.shares is None and n_outputs > 1 else _step_by_pairs
+        terms, outputs, new, change = step(
+            columns, penalties, weights, movable, model, dampings, n_steps
+        )
+        old, factors = weights[terms, outputs].astype(np.float64), penalties[terms]
         size = total(outputs, factors * np.abs(old))
         promise = size - total(outputs, factors * np.abs(new))
-        promise = promise - loss.by_problem((model.slopes * change).sum(axis=0))
+        promise = promise - loss.by_problem(np.einsum("ro,ro->o", model.slopes, change))
         objective, length = value + size, np.ones(len(value))
         settled = promise <= _L1_CAUTION * max(tol, _FLOAT32_TOL) * objective
         for _ in range(_MAX_HALVINGS):
@@ -124,6 +124,47 @@ def solve_l1(
         if settled.all():
             return weights, True, n_steps
     return weights, False, max_steps
+
+
+def _step_by_pairs(
+    columns: Rows,
+    penalties: Floats,
+    weights: Floats,
+    movable: Mask,
+    model: Quadratic,
+    dampings: Floats,
+    seed: int,
+) -> tuple[Array, Array, Floats, Floats]:
+    """The terms and outputs of some weights, their new values, and the change in the scores."""
+    terms, outputs = np.divmod(np.flatnonzero(movable), weights.shape[1])
+    new = weights[terms, outputs]
+    change = lasso.newton_step(
+        columns, terms, outputs, penalties[terms], new, *model, dampings, seed
+    )
+    return terms, outputs, new, change
+
+
+def _step_in_lanes(
+    columns: Rows,
+    penalties: Floats,
+    weights: Floats,
+    movable: Mask,
+    model: Quadratic,
+    dampings: Floats,
+    seed: int,
+) -> tuple[Array, Array, Floats, Floats]:
+    def in_lanes(table: Array) -> Floats:
+        padded = zero_table(len(table), LANES)
+        padded[:, :width] = table
+        return padded
+
+    width, terms = weights.shape[1], np.flatnonzero(movable.any(axis=1))
+    new, stiffness = in_lanes(weights[terms]), model.masses + np.abs(model.slopes) * dampings
+    change = lasso_lanes.newton_step(
+        columns, terms, penalties[terms], new, in_lanes(model.slopes), in_lanes(stiffness), seed
+    )
+    places, outputs = np.nonzero((new[:, :width] != 0) | (weights[terms] != 0))
+    return terms[places], outputs, new[places, outputs], change[:, :width]
 
 
 def solve_l2(

@@ -62,8 +62,8 @@ class LinearWeights(Stored):
         """[term, output] as floats, for all terms or for these."""
         raise NotImplementedError
 
-    def column(self, output: int) -> Floats:
-        """One output's weight for every term."""
+    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+        """One output's weight for every term, or for these."""
         raise NotImplementedError
 
     def scores(self, source: RowSource) -> Floats:
@@ -119,8 +119,8 @@ class DenseWeights(LinearWeights):
     def dense(self, terms: Array | None = None) -> Floats:
         return self.table if terms is None else self.table[terms]
 
-    def column(self, output: int) -> Floats:
-        return self.table[:, output]
+    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+        return self.table[terms, output]
 
     def hosting(self, term_weights: Floats) -> Floats:
         if self.n_outputs > 1:
@@ -170,8 +170,8 @@ class QuantisedWeights(LinearWeights):
         chosen = slice(None) if terms is None else terms
         return _floats(self.table[chosen] * self.scales[chosen, None])
 
-    def column(self, output: int) -> Floats:
-        return _floats(self.table[:, output] * self.scales)
+    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+        return _floats(self.table[terms, output] * self.scales[terms])
 
     def _state(self) -> dict[str, Any]:
         return {"table": self.table, "scales": self.scales, "bias": self.bias}
@@ -200,11 +200,12 @@ class SparseWeights(LinearWeights):
             weights += self.base[0][slice(None) if terms is None else terms, None] + self.base[1]
         return weights
 
-    def column(self, output: int) -> Floats:
-        places = np.flatnonzero(self.table.terms == output)
-        weights = np.zeros(self.n_terms, np.float32)
-        weights[np.searchsorted(self.table.starts, places, "right") - 1] = self.table.values[places]
-        return weights + self.base[0] + self.base[1][output] if self.base else weights
+    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+        table = self.table if isinstance(terms, slice) else self.table.take(terms)
+        places = np.flatnonzero(table.terms == output)
+        weights = np.zeros(table.n_rows, np.float32)
+        weights[np.searchsorted(table.starts, places, "right") - 1] = table.values[places]
+        return weights + self.base[0][terms] + self.base[1][output] if self.base else weights
 
     def quantised(self) -> "SparseWeights":
         """Rounded to bytes, and kept within half precision, in which a model file holds them."""
