@@ -24,14 +24,11 @@ def pipeline(
 
     Each thread takes an item through all three steps, so none waits for a later item to arrive.
     An error, too, comes after all the items before it. A thread that is then blocked on its input
-    is left behind as a daemon, since nothing can wake it.
+    is left behind as a daemon, since nothing can wake it. The caller's thread only waits, even for
+    one worker: blocked on the input itself, it could sleep through Ctrl-C.
     """
     n_threads = threads.thread_count()
     n_workers = min(n_threads, _MAX_IN_FLIGHT)
-    if n_workers == 1:
-        for item in items:
-            finish(item, compute(item))
-        return
     reading, turns, ended = threading.Lock(), threading.Condition(), threading.Event()
     tickets, now_serving = count(), 0
     errors: list[BaseException] = []
