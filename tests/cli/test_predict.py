@@ -8,6 +8,7 @@ from pyarrow import parquet
 from synthetic import as_texts, rows_and_label_sets
 
 import fasttextcat as ftc
+from fasttextcat.io import ReadOptions
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def expected(printed):
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_many_batches_come_out_in_order(command, saved, data, texts, monkeypatch, expected, jobs):
-    small = partial(ftc.io.ReadOptions, batch_bytes=150)
+    small = partial(ReadOptions, batch_bytes=150)
     monkeypatch.setattr("fasttextcat.cli.loading.ReadOptions", small)
     records = command("predict", saved, data, "--keep", "id", "--jobs", jobs).records
     assert [record.pop("id") for record in records] == [f"{n:03}" for n in range(len(texts))]
