@@ -65,7 +65,7 @@ class SemiSupervised(CountingMixin, TrainedLinearLearner):
 
     def _restore_fitted(self, state: State) -> None:
         super()._restore_fitted(state)
-        self.n_iter_ = state.integer("n_iter") if state.has("n_iter") else 1
+        self.n_iter_ = state.integer("n_iter")
 
 
 def check_smoothing(smoothing: float) -> None:
