@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from contextvars import copy_context
 from itertools import count
 from typing import TypeVar
 
 from fasttextcat._base import threads
 from fasttextcat._core.interrupts import failures
-from fasttextcat.errors import require_thread_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -62,14 +60,9 @@ def pipeline(
             while not errors:
                 take_one()
 
-    workers = []
     try:
-        with reading, suppress(MemoryError, RuntimeError):  # no room for more: go on with fewer
-            for _ in range(n_workers):
-                require_thread_memory()
-                worker = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
-                worker.start()
-                workers.append(worker)
+        with reading:
+            workers = threads.start_workers(work, n_workers, daemon=True)
         if not workers:
             copy_context().run(work)
         while not ended.wait(0.1):  # an endless wait cannot be interrupted on Windows

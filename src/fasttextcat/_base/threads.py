@@ -58,6 +58,20 @@ def split(size: int, work: int, parts_per_thread: int = 4) -> list[slice]:
     return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
 
 
+def start_workers(
+    work: Callable[[], None], n_wanted: int, daemon: bool | None = None
+) -> list[threading.Thread]:
+    """Threads that run `work` in this context: fewer, or none, if there is no room for more."""
+    workers = []
+    with suppress(MemoryError, RuntimeError):
+        for _ in range(n_wanted):
+            require_thread_memory()
+            worker = threading.Thread(target=copy_context().run, args=(work,), daemon=daemon)
+            worker.start()
+            workers.append(worker)
+    return workers
+
+
 def run(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`task` on each item, with the results in order. The first error stops the other tasks."""
     queue = list(items)
@@ -82,14 +96,8 @@ def run(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         except BaseException as error:
             errors.append(error)
 
-    workers = []
     try:
-        with suppress(MemoryError, RuntimeError):  # no room for another thread: go on with fewer
-            for _ in range(n_workers - 1):
-                require_thread_memory()
-                worker = threading.Thread(target=copy_context().run, args=(work,))
-                worker.start()
-                workers.append(worker)
+        workers = start_workers(work, n_workers - 1)
         copy_context().run(work)
         for worker in workers:
             while worker.is_alive():
