@@ -57,3 +57,16 @@ def answers(name, model):
         numbers.append(model.predict_proba(questions))
     flat = np.concatenate(numbers, axis=None).tolist()
     return {"exact": exact, "numbers": [float(f"{number:.6g}") for number in flat]}
+
+
+def contents(result):
+    """All that a user reads from a pickled result, as text."""
+    if isinstance(result, ftc.Report):
+        return repr((result.to_dict(), str(result)))
+    if hasattr(result, "to_dict"):
+        return repr(result.to_dict())
+    if hasattr(result, "n_disputed"):
+        return repr((list(result), result.conflicts, result.unchecked))
+    if hasattr(result, "notices"):
+        return repr((list(result.texts), result.labels, result.ids, result.kept))
+    return repr(result)

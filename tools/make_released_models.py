@@ -6,15 +6,20 @@ It writes tests/released/VERSION/. Once that version is out, its files must neve
 """
 
 import json
+import pickle
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from tomllib import loads
 from typing import Any
 from unittest.mock import patch
+
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import fasttextcat as ftc
 from fasttextcat.features.selection import METHODS
@@ -88,6 +93,42 @@ def models() -> Iterator[tuple[str, Any]]:
     yield "rows-LinearSVM", ftc.LinearSVM().fit(samples.rows(TEXTS), list(map(len, LABELS)))
 
 
+def pickled_only() -> Iterator[tuple[str, Any]]:
+    """The models that a model file cannot hold."""
+    yield "texts-pipeline", make_pipeline(ftc.Vectorizer(), ftc.LinearSVM()).fit(TEXTS, LABELS)
+    yield "texts-scikit-learn", on_texts(LinearSVC(random_state=0))
+    yield "texts-scikit-learn-multi-label", on_texts(MultinomialNB(), LABEL_SETS)
+    yield "texts-scikit-learn-ECOC", on_texts(ftc.ECOC(MultinomialNB(), 5))
+
+
+def results(folder: Path) -> Iterator[tuple[str, Any]]:
+    """What the other public calls return."""
+    model = on_texts(SVM, vectorizer=ftc.Vectorizer())
+    shifted = LABELS[:20] + LABELS[21:] + LABELS[:1]
+    yield "prediction", model.classify(TEXTS[0])
+    yield "explanation", on_texts(ftc.KNN(3)).explain(TEXTS[0])
+    yield "description", ftc.describe(model, 2)
+    yield "report", ftc.evaluate(model, TEXTS, shifted)
+    yield "cross-validation", ftc.cross_validate(TEXTS, shifted, model, 2, calibrate=True)
+    yield "tuning", ftc.tune(TEXTS, LABELS, {"learner__C": [1, 2]}, model, 2)
+    yield "comparison", ftc.compare(TEXTS, shifted, [ftc.KNN(), ftc.Rocchio()], 2)
+    yield "suspects", ftc.suspect_labels(TEXTS + TEXTS[:1], shifted + LABELS[1:2], cv=2)
+    yield "suspects-multi-label", ftc.suspect_labels(TEXTS, LABEL_SETS, cv=2)
+    yield "agreement", ftc.agreement(LABELS, shifted)
+    yield "corpus", ftc.read(folder / "labels.csv")
+    yield "unfitted", ftc.TextClassifier(ftc.ECOC(SVM)).set_params(vectorizer__min_df=2)
+
+
+def write_pickles(folder: Path, named: Iterable[tuple[str, Any]], read: Callable[..., Any]) -> None:
+    """Each object's pickle, and in answers.json what `read` makes of it."""
+    folder.mkdir()
+    answers = {}
+    for name, item in named:
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(item))
+        answers[name] = read(name, item)
+    (folder / "answers.json").write_text(json.dumps(answers) + "\n")
+
+
 def write_labelling_files(folder: Path) -> None:
     for name, labels in samples.LABELLING_FILES.items():
         with closing(Journal(str(folder / name))) as journal:
@@ -106,6 +147,8 @@ def main() -> None:
         lines.append(json.dumps({"name": name, **samples.answers(name, model)}) + "\n")
     (folder / "answers.jsonl").write_text("".join(lines))
     write_labelling_files(folder)
+    write_pickles(folder / "pickled-models", [*models(), *pickled_only()], samples.answers)
+    write_pickles(folder / "pickled-results", results(folder), lambda _, x: samples.contents(x))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Files that a release wrote (tools/make_released_models.py) still load, and mean the same."""
 
 import json
+import pickle
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -20,12 +21,15 @@ MODELS = [
 ]
 
 
+def assert_same(found, expected):
+    assert repr(found["exact"]) == repr(expected["exact"])  # True must not become 1
+    assert found["numbers"] == pytest.approx(expected["numbers"], rel=1e-4, abs=1e-5)
+
+
 @pytest.mark.parametrize(("release", "expected"), MODELS)
 def test_a_released_model_gives_the_same_answers(release, expected):
     name = expected["name"]
-    found = samples.answers(name, ftc.load(release / f"{name}.ftc"))
-    assert repr(found["exact"]) == repr(expected["exact"])  # True must not become 1
-    assert found["numbers"] == pytest.approx(expected["numbers"], rel=1e-4, abs=1e-5)
+    assert_same(samples.answers(name, ftc.load(release / f"{name}.ftc")), expected)
 
 
 def test_every_public_estimator_is_among_the_latest_models():
@@ -41,3 +45,22 @@ def test_labelling_resumes_from_a_released_file(release, name, tmp_path):
     with closing(Journal(str(shutil.copy(release / name, tmp_path)))) as journal:
         assert list(map(unguarded, journal.texts)) == samples.LABELLED
         assert journal.labels == samples.LABELLING_FILES[name]
+
+
+def pickles(kind):
+    return [
+        pytest.param(path.with_name(f"{name}.pickle"), expected, id=f"{path.parts[-3]}-{name}")
+        for path in Path(__file__).parent.glob(f"*/pickled-{kind}/answers.json")
+        for name, expected in json.loads(path.read_text()).items()
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize(("path", "expected"), pickles("models"))
+def test_a_released_pickle_gives_the_same_answers(path, expected):
+    assert_same(samples.answers(path.stem, pickle.loads(path.read_bytes())), expected)
+
+
+@pytest.mark.parametrize(("path", "expected"), pickles("results"))
+def test_a_released_result_reads_the_same(path, expected):
+    assert samples.contents(pickle.loads(path.read_bytes())) == expected
