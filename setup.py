@@ -9,6 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CORE = Path("src/fasttextcat/_core")
+PRIMITIVES = CORE / "runtime" / "primitives.h"
 PACKAGE = "fasttextcat._core"
 SHARED = f"{PACKAGE}._cython"  # Cython's own support code, compiled once for all kernels
 BASELINE_ONLY = {f"{PACKAGE}.cpu", SHARED}
@@ -42,8 +43,8 @@ def extension(name: str, source: Path, flags: list[str]) -> Extension:
     return Extension(
         name,
         [source.as_posix()],
-        include_dirs=[CORE.as_posix()],
-        depends=[(CORE / "primitives.h").as_posix()],
+        include_dirs=[PRIMITIVES.parent.as_posix()],
+        depends=[PRIMITIVES.as_posix()],
         extra_compile_args=flags,
     )
 
@@ -54,11 +55,16 @@ def avx2_twin(baseline: Extension) -> Extension:
     twin = generated.with_name(f"{generated.stem}_avx2.c")
     if not twin.exists() or twin.stat().st_mtime < generated.stat().st_mtime:
         twin.write_text(f'#include "{generated.name}"\n')
-    return extension(f"{PACKAGE}.avx2.{generated.stem}", twin, FLAGS + AVX2_FLAGS)
+    name = f"{baseline.name.rpartition('.')[0]}.avx2.{generated.stem}"
+    Path("src", *name.split(".")[:-1]).mkdir(exist_ok=True)  # a build in place needs the folder
+    return extension(name, twin, FLAGS + AVX2_FLAGS)
 
 
 def extensions() -> list[Extension]:
-    kernels = [extension(f"{PACKAGE}.{p.stem}", p, FLAGS) for p in sorted(CORE.glob("*.pyx"))]
+    kernels = [
+        extension(".".join(source.with_suffix("").parts[1:]), source, FLAGS)
+        for source in sorted(CORE.rglob("*.pyx"))
+    ]
     built: list[Extension] = cythonize(
         [*kernels, extension(SHARED, CORE / "_cython.c", FLAGS)],
         build_dir="build",

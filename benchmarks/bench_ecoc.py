@@ -45,7 +45,7 @@ def test_ecoc_predict(row, corpus):
 @pytest.mark.parametrize("n_bits", [63, 255])
 def test_hamming_decoding(row, n_bits, pytestconfig):
     """Both sides get packed bits: codewords with a fifth of their bits flipped."""
-    from fasttextcat._core import hamming
+    from fasttextcat._core.search import hamming
 
     def faiss_search():
         import faiss

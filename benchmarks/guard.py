@@ -9,7 +9,7 @@ from sklearn import linear_model, naive_bayes, neighbors, svm, tree
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import fasttextcat as ftc
-from fasttextcat._core import sparse as kernels
+from fasttextcat._core.sparse import csr as kernels
 from harness.data import synthetic
 from harness.jobs import Job, fitting, fitting_and_predicting, on_texts
 from harness.models import unigram_svm

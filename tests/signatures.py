@@ -3,6 +3,7 @@
 import inspect
 
 import fasttextcat as ftc
+from fasttextcat._storage.estimator import StoredEstimator
 
 
 def call_of(name, function):
@@ -21,5 +22,5 @@ def public_calls():
         if callable(item := getattr(ftc, name)) and name not in results:
             yield call_of(name, item)
     for name, method in vars(ftc.TextClassifier).items():
-        if inspect.isfunction(method) and not name.startswith("_"):
+        if inspect.isfunction(method) and name[0] != "_" and not hasattr(StoredEstimator, name):
             yield call_of(f"model.{name}", method)

@@ -45,10 +45,10 @@ headers=$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 core=src/fasttextcat/_core
 for compiler in clang "clang -mavx2 -mbmi -mbmi2 -mpopcnt" aarch64-linux-gnu-gcc; do
     echo "== The kernels with $compiler"
-    for kernel in clone/build/"$core"/*.c; do
+    for kernel in clone/build/"$core"/*.c clone/build/"$core"/*/*.c; do
         [[ $kernel == *_avx2.c ]] ||
             $compiler -c -O1 -fPIC -Werror=implicit-function-declaration \
-                -I"$headers" -I"clone/$core" "$kernel" -o kernel.o
+                -I"$headers" -I"clone/$core/runtime" "$kernel" -o kernel.o
     done
 done
 echo "All checks passed."

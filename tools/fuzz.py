@@ -27,9 +27,9 @@ from fuzzing import fuzz
 atheris.instrument_imports(include=["fasttextcat"]).__enter__()  # most imports come late
 
 import fasttextcat as ftc  # noqa: E402
-from fasttextcat._base import model_file  # noqa: E402
-from fasttextcat._base.texts import as_texts  # noqa: E402
-from fasttextcat._core.tokens import RULES, Tokenizer  # noqa: E402
+from fasttextcat._core.text.tokens import RULES, Tokenizer  # noqa: E402
+from fasttextcat._data.texts import as_texts  # noqa: E402
+from fasttextcat._storage import model_file  # noqa: E402
 from fasttextcat.features.html import strip_html  # noqa: E402
 
 TESTS = Path(__file__).parents[1] / "tests"

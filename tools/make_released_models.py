@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
-from tomllib import loads
 from typing import Any
 from unittest.mock import patch
 
@@ -79,9 +78,11 @@ def models() -> Iterator[tuple[str, Any]]:
     yield "texts-booleans", on_texts(SVM, [x == LABELS[0] for x in LABELS], vectorizer=words)
     yield "texts-abstaining", on_texts(SVM, vectorizer=words, min_probability=0.7)
     yield "texts-rules", ftc.Rules({"sport": ["goal", "late match"], "sky": {"rain": 2}}).fit()
-    with patch("fasttextcat.training.compaction._MIN_QUANTISED_BYTES", 0):
+    with patch("fasttextcat.pipeline.compaction._MIN_QUANTISED_BYTES", 0):
         yield "texts-quantised", on_texts(SVM, vectorizer=words, quantise=True)
-    with patch.multiple("fasttextcat.learners.weights", _MAX_DENSE_OUTPUTS=0, _MAX_DENSE_WEIGHTS=0):
+    with patch.multiple(
+        "fasttextcat.learners.stores.weights", _MAX_DENSE_OUTPUTS=0, _MAX_DENSE_WEIGHTS=0
+    ):
         yield "texts-sparse", on_texts(SVM, vectorizer=words, quantise=False)
         yield "texts-sparse-quantised", on_texts(SVM, vectorizer=words, quantise=True)
     yield "texts-vectorizer", ftc.Vectorizer(ngram_range=(1, 2)).fit(TEXTS)
@@ -137,8 +138,7 @@ def write_labelling_files(folder: Path) -> None:
 
 
 def main() -> None:
-    version = loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    folder = ROOT / "tests" / "released" / version
+    folder = ROOT / "tests" / "released" / ftc.__version__
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     lines = []

@@ -11,9 +11,9 @@ from itertools import groupby
 from pathlib import Path
 
 UNICODE_VERSION = "15.1.0"
-TARGET = Path(__file__).parents[1] / "src/fasttextcat/_core/unicode.json"
+TARGET = Path(__file__).parents[1] / "src/fasttextcat/_core/text/unicode.json"
 
-# A character's properties, as in _core/unicode.pxd.
+# A character's properties, as in _core/text/unicode.pxd.
 SEPARATOR, LETTER, MARK, ALONE, UNSPACED, PUNCTUATION = range(6)
 FOLDS, COMPOSES, LOWERS, SKLEARN_WORD, CASED, CASE_IGNORABLE = (1 << bit for bit in range(3, 9))
 ORDER_SHIFT = 9

@@ -24,7 +24,7 @@ QUESTIONS = ["a late goal won the match", "garlic soup", "the rocket reached orb
 LIBRARY = """
 import json, sys
 import fasttextcat as ftc
-from fasttextcat._core.buffers import instruction_set
+from fasttextcat._core.runtime.buffers import instruction_set
 
 corpus, questions = ftc.read("train.csv"), sys.argv[1:]
 ftc.TextClassifier().fit(corpus.texts, corpus.labels).save("library.ftc")

@@ -16,13 +16,13 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.multiclass import OutputCodeClassifier
 
 import fasttextcat as ftc
-from fasttextcat.learners.weights import SparseWeights
+from fasttextcat.learners.stores.weights import SparseWeights
 
 CORPORA = ["20newsgroups", "clinc150", "onet_tasks"]
 
-Settings = dict[str, Any] | None  # ECOC's, or None for the learner alone
+Params = dict[str, Any] | None  # ECOC's, or None for the learner alone
 TOGETHER = {"assignment": "distribution"}
-SETTINGS: dict[str, Settings] = {
+PARAMS: dict[str, Params] = {
     "alone": None,
     "default: BCH, 63 bits, Hamming": {},
     "code: random": {"code": "random"},
@@ -36,7 +36,7 @@ SETTINGS: dict[str, Settings] = {
     **{f"decoding: {name}": {"decoding": name} for name in ("weighted", "loss", "learned")},
 }
 # The best 63-bit setting is the one of these that does best on a quarter of the training rows.
-CANDIDATES: dict[str, Settings] = {
+CANDIDATES: dict[str, Params] = {
     "distribution, loss": TOGETHER | {"decoding": "loss"},
     "distribution, learned": TOGETHER | {"decoding": "learned"},
     "search, loss": {"code": "search", "decoding": "loss"},
@@ -97,7 +97,7 @@ def contenders(folder: Path) -> dict[str, Contender]:
     } | {"SVM": Contender(CountingSVM(n_jobs=1), svm.LinearSVC(random_state=0), weighted)}
 
 
-def coded(learner: Any, settings: Settings) -> Any:
+def coded(learner: Any, settings: Params) -> Any:
     return learner if settings is None else ftc.ECOC(learner, n_jobs=1, **settings)
 
 
@@ -113,7 +113,7 @@ def measure(model: Any, split: Split) -> Result:
 def stored_weights(model: Any) -> int:
     weights = getattr(model, "learners_", [model])[0].weights_
     is_sparse = isinstance(weights, SparseWeights)
-    return len(weights.table.values) if is_sparse else weights.n_terms * weights.n_outputs
+    return len(weights.table.data) if is_sparse else weights.n_terms * weights.n_outputs
 
 
 def print_row(*cells: Any) -> None:
@@ -130,7 +130,7 @@ def print_header(*names: str) -> None:
 def print_settings(field: dict[str, Contender], timed: bool) -> None:
     timings = [f"{name}: fit + predict, s" for name in field if timed]
     print_header("Setting", *field, "Bits", "Distance", "Binary problems", "Weights", *timings)
-    for name, settings in SETTINGS.items():
+    for name, settings in PARAMS.items():
         CountingSVM.n_problems = 0
         results = [measure(coded(one.learner, settings), one.split) for one in field.values()]
         model = results[-1].model

@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 import fasttextcat as ftc
-from fasttextcat.evaluation.selection_tables import comparison_cells
+from fasttextcat.model_selection.tables import comparison_cells
 
 CORPORA = ["20newsgroups", "rt_polarity", "trec", "gnad_german"]
 

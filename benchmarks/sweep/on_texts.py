@@ -18,7 +18,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.svm import LinearSVC
 
 import fasttextcat as ftc
-from fasttextcat._base.atomic import atomic_write
+from fasttextcat._storage.atomic import atomic_write
 from harness.jobs import Job
 from harness.models import default_model, unigram_svm
 from peers import few_labels

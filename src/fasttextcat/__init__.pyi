@@ -1,76 +1,42 @@
-from fasttextcat import metrics
-from fasttextcat.classifier import TextClassifier
-from fasttextcat.decisions.answers import Prediction
-from fasttextcat.decisions.explanation import Explanation
-from fasttextcat.errors import InputError, ModelFileError
-from fasttextcat.evaluation.comparing import compare
-from fasttextcat.evaluation.cross_validation import cross_validate
-from fasttextcat.evaluation.description import describe
-from fasttextcat.evaluation.measuring import evaluate
-from fasttextcat.evaluation.report import Report
-from fasttextcat.evaluation.tuning import tune
-from fasttextcat.features.analysis import tokenize
-from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.io import read, read_batches
-from fasttextcat.labeling.active import ActiveLearner
-from fasttextcat.labeling.agreement import agreement
-from fasttextcat.labeling.suspects import suspect_labels
-from fasttextcat.learners.kernel_svm import KernelSVM
-from fasttextcat.learners.knn import KNN
-from fasttextcat.learners.logistic import LogisticRegression
-from fasttextcat.learners.markov import MarkovChain
-from fasttextcat.learners.mlp import MLP
-from fasttextcat.learners.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
-from fasttextcat.learners.perceptron import Perceptron
-from fasttextcat.learners.rocchio import Rocchio
-from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.learners.tree import DecisionTree
-from fasttextcat.loading import load
-from fasttextcat.multiclass.ecoc import ECOC
-from fasttextcat.multiclass.hierarchy import Hierarchy
-from fasttextcat.rules import Rules
-from fasttextcat.unlabeled.cotraining import CoEM, CoTraining
-from fasttextcat.unlabeled.em import EM
-from fasttextcat.unlabeled.gradient import GradientCoTraining
+from . import metrics as metrics
+from .classifier import TextClassifier as TextClassifier
+from .decisions.answers import Prediction as Prediction
+from .decisions.explanation import Explanation as Explanation
+from .errors import InputError as InputError
+from .errors import ModelFileError as ModelFileError
+from .evaluation.description import describe as describe
+from .evaluation.measuring import evaluate as evaluate
+from .evaluation.report import Report as Report
+from .features.analysis import tokenize as tokenize
+from .features.vectorizer import Vectorizer as Vectorizer
+from .io import read as read
+from .io import read_batches as read_batches
+from .labeling.active import ActiveLearner as ActiveLearner
+from .labeling.agreement import agreement as agreement
+from .labeling.suspects import suspect_labels as suspect_labels
+from .learners.kernel_svm import KernelSVM as KernelSVM
+from .learners.knn import KNN as KNN
+from .learners.logistic import LogisticRegression as LogisticRegression
+from .learners.markov import MarkovChain as MarkovChain
+from .learners.mlp import MLP as MLP
+from .learners.naive_bayes import BernoulliNB as BernoulliNB
+from .learners.naive_bayes import ComplementNB as ComplementNB
+from .learners.naive_bayes import MultinomialNB as MultinomialNB
+from .learners.perceptron import Perceptron as Perceptron
+from .learners.rocchio import Rocchio as Rocchio
+from .learners.svm import LinearSVM as LinearSVM
+from .learners.tree import DecisionTree as DecisionTree
+from .loading import load as load
+from .model_selection.comparing import compare as compare
+from .model_selection.cross_validation import cross_validate as cross_validate
+from .model_selection.tuning import tune as tune
+from .multiclass.ecoc import ECOC as ECOC
+from .multiclass.hierarchy import Hierarchy as Hierarchy
+from .rules import Rules as Rules
+from .unlabeled.cotraining import CoEM as CoEM
+from .unlabeled.cotraining import CoTraining as CoTraining
+from .unlabeled.em import EM as EM
+from .unlabeled.gradient import GradientCoTraining as GradientCoTraining
 
-__all__ = [
-    "ECOC",
-    "EM",
-    "KNN",
-    "MLP",
-    "ActiveLearner",
-    "BernoulliNB",
-    "CoEM",
-    "CoTraining",
-    "ComplementNB",
-    "DecisionTree",
-    "Explanation",
-    "GradientCoTraining",
-    "Hierarchy",
-    "InputError",
-    "KernelSVM",
-    "LinearSVM",
-    "LogisticRegression",
-    "MarkovChain",
-    "ModelFileError",
-    "MultinomialNB",
-    "Perceptron",
-    "Prediction",
-    "Report",
-    "Rocchio",
-    "Rules",
-    "TextClassifier",
-    "Vectorizer",
-    "agreement",
-    "compare",
-    "cross_validate",
-    "describe",
-    "evaluate",
-    "load",
-    "metrics",
-    "read",
-    "read_batches",
-    "suspect_labels",
-    "tokenize",
-    "tune",
-]
+__version__: str
+__all__: list[str]

@@ -1,20 +1,20 @@
 """TextClassifier: a vectorizer, a learner and a decision rule in one object."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Floats, Labels
-from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.matrices import collect, stack
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets, as_targets
-from fasttextcat._base.texts import TextColumn, one_text, text_batches
-from fasttextcat._core.one_text import OneText
-from fasttextcat._core.rows import RowSource
+from fasttextcat._base.arrays import Array, Doubles, Floats, Labels, SampleWeight
+from fasttextcat._base.estimator import refitting
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.scoring.one_text import OneText
+from fasttextcat._core.sparse.rows import RowSource
+from fasttextcat._data.matrices import collect, stack
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._data.texts import TextInput, one_text, text_batches
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.decisions import answers
 from fasttextcat.decisions.answers import Answers, Prediction
 from fasttextcat.decisions.explanation import Explanation, explain
@@ -25,21 +25,26 @@ from fasttextcat.decisions.thresholds import check_thresholds
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.base import Learner
-from fasttextcat.learners.incremental import batch_targets
+from fasttextcat.learners.base.classifier import Classifier
+from fasttextcat.learners.base.incremental import batch_targets
+from fasttextcat.learners.base.learner import Learner
 from fasttextcat.multiclass.hierarchy import Hierarchy
-from fasttextcat.training.default_svm import DefaultSVM
-from fasttextcat.training.plan import Plan, learn_more, suited_vectorizer
+from fasttextcat.pipeline.defaults import DefaultSVM
+from fasttextcat.pipeline.trainer import Plan, learn_more, suited_vectorizer
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
 
 Result = TypeVar("Result")
 
 _TEXTS_PER_BATCH = 2048  # of classify_many
 
 
-class TextClassifier(Classifier):
+class TextClassifier(Classifier, stored_as="TextClassifier"):
     """Learns categories from labelled texts, and assigns them with calibrated probabilities.
 
-    With no settings it is a linear SVM on `Vectorizer.recommended()`. A learner given without a
+    With no parameters it is a linear SVM on `Vectorizer.recommended()`. A learner given without a
     vectorizer gets the features that suit it. Lists of labels make it multi-label,
     and `thresholds` is then "auto", "rcut", "pcut", "scut" or the probability that a label needs.
     """
@@ -69,22 +74,26 @@ class TextClassifier(Classifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, texts: TextColumn, labels: Labels, sample_weight: Any = None) -> Self:
+    def fit(self, texts: TextInput, labels: Labels, sample_weight: SampleWeight = None) -> Self:
         """Learns from texts, each with a label or a list of labels. An iterator is streamed."""
-        with self._refitting() as twin:
+        with refitting(self) as twin:
             corpus = self._encode(texts)
             twin._fit_corpus(corpus, self._targets(labels, len(corpus), sample_weight))
         return self
 
     def partial_fit(
-        self, texts: TextColumn, labels: Labels, classes: Labels = None, sample_weight: Any = None
+        self,
+        texts: TextInput,
+        labels: Labels,
+        classes: Labels = None,
+        sample_weight: SampleWeight = None,
     ) -> Self:
         """Learns from one more batch, with any new words and classes. Calibration stays."""
-        with self._refitting(keep=self._fitted) as twin:
+        with refitting(self, keep_fit=self.is_fitted) as twin:
             self._plan().require_incremental()
-            corpus = self.vectorizer_._encode_more(texts) if self._fitted else self._encode(texts)
+            corpus = self.vectorizer_._encode_more(texts) if self.is_fitted else self._encode(texts)
             targets = batch_targets(labels, len(corpus), classes, sample_weight)
-            if self._fitted:
+            if self.is_fitted:
                 vectorizer, learner = learn_more(self.vectorizer_, self.learner_, corpus, targets)
                 rule = self.rule_.for_classes(self.classes_, learner.classes_)
                 twin._assemble(vectorizer, learner, rule)
@@ -92,7 +101,7 @@ class TextClassifier(Classifier):
                 twin._fit_corpus(corpus, targets)
         return self
 
-    def predict(self, texts: TextColumn) -> Any:
+    def predict(self, texts: TextInput) -> Any:
         """An array with each text's label, or for multi-label data a list of lists."""
         with threads.thread_limit(self.n_jobs):
             source = self._source(texts)
@@ -100,19 +109,19 @@ class TextClassifier(Classifier):
                 return self._label_sets(stack(self._decide(source, self.rule_.chosen)))
             return self.classes_[self.learner_._best(source)]
 
-    def decision_function(self, texts: TextColumn) -> Floats:
+    def decision_function(self, texts: TextInput) -> Floats:
         """Scores with columns as in `classes_`; for two classes, the score of the second."""
         with threads.thread_limit(self.n_jobs):
             source = self._source(texts)
             return self._public_scores(np.concatenate(self._decide(source, self.rule_.margins)))
 
-    def predict_proba(self, texts: TextColumn) -> Doubles:
+    def predict_proba(self, texts: TextInput) -> Doubles:
         """Calibrated probabilities, with columns as in `classes_`."""
         with threads.thread_limit(self.n_jobs):
             source = self._source(texts)
             return np.concatenate(self._decide(source, self.rule_.probabilities))
 
-    def top_k(self, texts: TextColumn, k: int = 5) -> tuple[Array, Doubles]:
+    def top_k(self, texts: TextInput, k: int = 5) -> tuple[Array, Doubles]:
         """Labels and probabilities [text, rank], best first, for at most k classes."""
         codes, probabilities = self._top(texts, k)
         return self.classes_[codes], probabilities
@@ -135,34 +144,34 @@ class TextClassifier(Classifier):
         return prediction
 
     def classify_many(
-        self, texts: TextColumn, min_probability: float | None = None
+        self, texts: TextInput, min_probability: float | None = None
     ) -> Iterator[Prediction]:
         """`classify` for each text of any iterable, in batches and in constant memory."""
-        self._require_fitted()
+        self.require_fitted()
         batches = text_batches(texts, _TEXTS_PER_BATCH, self.vectorizer_.fields_)
         parts = (part for batch in batches for part in self._answers(batch, min_probability))
         return (prediction for part in parts for prediction in part.predictions())
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
         """Each term's part in the text's score for a label: by default, the likeliest."""
-        self._require_fitted()
+        self.require_fitted()
         prepared = self.vectorizer_._prepare(one_text(text))
         with threads.thread_limit(self.n_jobs):
             row = collect(self.vectorizer_._source(prepared), sort=False)
             scores = self.learner_._scores(row)
             code = self.rule_.top(scores, 1)[0].item() if label is None else self._code_of(label)
-            margin = self.rule_.margins(scores)[0, min(code, self._n_outputs - 1)].item()
+            margin = self.rule_.margins(scores)[0, min(code, self.n_outputs_ - 1)].item()
             row = collect(self.vectorizer_._source(prepared))
             return explain(self.vectorizer_.map_, self.learner_, prepared, row, code, margin)
 
     def threshold_for_precision(
-        self, precision: float, texts: TextColumn = None, labels: Labels = None
+        self, precision: float, texts: TextInput = None, labels: Labels = None
     ) -> float:
         """The lowest `min_probability` at which this share of the answers given is right.
 
         It is measured on the held-out training rows, or on labelled texts if you give some.
         """
-        self._require_fitted()
+        self.require_fitted()
         check_number("precision", precision, 0, 1)
         if texts is None:
             return answers.threshold_for_precision(*self.rule_.record(), precision)
@@ -172,11 +181,11 @@ class TextClassifier(Classifier):
     def _plan(self) -> Plan:
         return Plan.of(self.learner, self.vectorizer, self.quantise, self.thresholds)
 
-    def _encode(self, texts: TextColumn | Corpus) -> Corpus:
+    def _encode(self, texts: TextInput | Corpus) -> Corpus:
         """The texts, tokenized once for any number of fits with the same kind of tokens."""
         return self._plan().vectorizer._encode(texts)
 
-    def _targets(self, labels: Labels, n_texts: int, sample_weight: Any = None) -> Targets:
+    def _targets(self, labels: Labels, n_texts: int, sample_weight: SampleWeight = None) -> Targets:
         learner = self._plan().learner
         return as_targets(
             labels,
@@ -191,7 +200,7 @@ class TextClassifier(Classifier):
         plan = self._plan()
         rule = plan.fit_rule(corpus, targets, seed_of(self.random_state))
         self._assemble(*plan.fit_compact(corpus, targets), rule)
-        self._answers_as_matrix = targets.came_as_matrix
+        self.answers_as_matrix_ = targets.came_as_matrix
 
     def _assemble(self, vectorizer: Vectorizer, learner: Learner, rule: DecisionRule) -> None:
         self.vectorizer_, self.learner_, self.rule_ = vectorizer, learner, rule
@@ -202,7 +211,7 @@ class TextClassifier(Classifier):
         is_direct = features.reads_texts_directly and learner._linear_input(probe) is probe
         if weights is None or not is_direct:
             return
-        features = vectorizer.map_ = features.changed(weights=weights.hosting(features.weights))
+        features = vectorizer.map_ = features.with_weights(weights.interleaved(features.weights))
         if isinstance(rule, SingleLabel):
             self._one_text = OneText(
                 features.lexicon(),
@@ -214,8 +223,8 @@ class TextClassifier(Classifier):
                 Prediction,
             )
 
-    def _source(self, texts: TextColumn | Corpus) -> RowSource:
-        self._require_fitted()
+    def _source(self, texts: TextInput | Corpus) -> RowSource:
+        self.require_fitted()
         is_encoded = isinstance(texts, Corpus)
         return self.vectorizer_._source(texts if is_encoded else self.vectorizer_._prepare(texts))
 
@@ -225,9 +234,9 @@ class TextClassifier(Classifier):
     def _each_run(self, source: RowSource, use: Callable[[Floats, slice], Result]) -> list[Result]:
         """`use` on the scores of each run of rows, so that few scores are held at a time."""
         if not len(source):
-            return [use(np.empty((0, self._n_outputs), np.float32), slice(0))]
+            return [use(np.empty((0, self.n_outputs_), np.float32), slice(0))]
         size = self.learner_._rows_per_batch
-        parts = threads.split(len(source), source.work * (1 + self._n_outputs // 32))
+        parts = threads.split(len(source), source.work * (1 + self.n_outputs_ // 32))
         runs = [
             slice(i, min(i + size, p.stop)) for p in parts for i in range(p.start, p.stop, size)
         ]
@@ -238,7 +247,7 @@ class TextClassifier(Classifier):
 
         return threads.run(score, runs)
 
-    def _top(self, texts: TextColumn, k: int) -> tuple[Array, Doubles]:
+    def _top(self, texts: TextInput, k: int) -> tuple[Array, Doubles]:
         check_integer("k", k, 1)
         with threads.thread_limit(self.n_jobs):
             source, k = self._source(texts), min(k, len(self.classes_))
@@ -248,7 +257,7 @@ class TextClassifier(Classifier):
         codes, probabilities = map(np.concatenate, zip(*parts, strict=True))
         return codes, probabilities
 
-    def _answers(self, texts: TextColumn, min_probability: float | None = None) -> list[Answers]:
+    def _answers(self, texts: TextInput, min_probability: float | None = None) -> list[Answers]:
         """The answers to the texts, in order, for one run of them after another."""
         least = self.min_probability if min_probability is None else min_probability
         check_number("min_probability", least, 0, 1)
@@ -271,38 +280,38 @@ class TextClassifier(Classifier):
             raise InputError(f"{label!r} is not one of the model's classes: {classes!r:.300}")
         return int(classes.index(label))
 
-    def _part(self, name: str) -> Any:
-        """A nested setting on a part that was left out changes the default part."""
+    def part_named(self, name: str) -> Any:
+        """A nested parameter on a part that was left out changes the default part."""
         if name == "learner" and self.learner is None:
             self.learner = DefaultSVM()
         if name == "vectorizer" and self.vectorizer is None:
             self.vectorizer = suited_vectorizer(self._plan().learner)
-        return super()._part(name)
+        return super().part_named(name)
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("min_probability", self.min_probability, 0, 1)
         check_thresholds(self.thresholds)
         check_choice("quantise", self.quantise, (None, True, False))
         if not isinstance(self.vectorizer, Vectorizer | None):
             raise InputError(f"vectorizer must be a fasttextcat Vectorizer: {self.vectorizer!r}.")
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         parts = {"vectorizer": self.vectorizer_, "learner": self.learner_, "rule": self.rule_}
-        return parts | {"answers_as_matrix": self._answers_as_matrix}
+        return parts | {"answers_as_matrix": self.answers_as_matrix_}
 
-    def _restore_fitted(self, state: State) -> None:
+    def restore_fitted(self, state: State) -> None:
         vectorizer, learner = state.get("vectorizer", Vectorizer), state.get("learner", Learner)
         rule = state.get("rule", DecisionRule)
-        state.require(vectorizer._fitted and learner._fitted, "a part is not fitted")
+        state.require(vectorizer.is_fitted and learner.is_fitted, "a part is not fitted")
         state.require(vectorizer.map_.n_terms == learner.n_features_in_, "the parts do not match")
         state.require(
             rule.suits(len(learner.classes_), learner.multilabel_),
             "the decision rule does not match the classes",
         )
-        self._answers_as_matrix = state.get("answers_as_matrix", bool)
+        self.answers_as_matrix_ = state.get("answers_as_matrix", bool)
         self._assemble(vectorizer, learner, rule)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags

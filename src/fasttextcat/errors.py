@@ -12,7 +12,7 @@ Kind = TypeVar("Kind", bound=Exception)
 
 
 class InputError(ValueError):
-    """Texts, labels, a matrix, a file or a setting that cannot be used."""
+    """Texts, labels, a matrix, a file or a parameter that cannot be used."""
 
 
 class NoTermsError(InputError):

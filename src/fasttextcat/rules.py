@@ -2,16 +2,17 @@
 
 from typing import Any, Self
 
-from fasttextcat._base.arrays import Labels
-from fasttextcat._base.texts import TextColumn
+from fasttextcat._base.arrays import Labels, SampleWeight
+from fasttextcat._base.estimator import Params
+from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.rules import KeywordRules, storable
+from fasttextcat.learners.keyword_rules import KeywordRules, storable
 
 _FITTED = ("classes_", "multilabel_", "vectorizer_", "learner_", "rule_")
 
 
-class Rules(TextClassifier):
+class Rules(TextClassifier, stored_as="Rules"):
     """Answers with the class whose keywords weigh most in a text. It needs no call to `fit`.
 
     rules: for each class, a list of words and phrases, or a dict of them with weights.
@@ -44,7 +45,7 @@ class Rules(TextClassifier):
         return KeywordRules(self.rules, self.default)
 
     def fit(
-        self, texts: TextColumn = None, labels: Labels = None, sample_weight: Any = None
+        self, texts: TextInput = None, labels: Labels = None, sample_weight: SampleWeight = None
     ) -> Self:
         """Labels calibrate the probabilities, and lists of labels make it multi-label."""
         corpus = self._encode([""] if texts is None else texts)
@@ -58,16 +59,14 @@ class Rules(TextClassifier):
             self.__dict__ = self.get_params(deep=False)
         return self
 
-    def _require_fitted(self) -> None:
-        if not self._fitted:
+    def require_fitted(self) -> None:
+        if not self.is_fitted:
             self.fit()
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _FITTED or self._fitted:
+        if name not in _FITTED or self.is_fitted:
             raise AttributeError(f"'Rules' object has no attribute {name!r}")
         return getattr(self.fit(), name)
 
-    def _state(self) -> dict[str, Any]:
-        state = super()._state()
-        state["settings"]["rules"] = storable(self.rules)
-        return state
+    def stored_params(self) -> Params:
+        return super().stored_params() | {"rules": storable(self.rules)}

@@ -10,7 +10,7 @@ from every_learner import LEARNERS
 from synthetic import texts_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base import model_file
+from fasttextcat._storage import model_file
 
 TEXTS, LABELS = texts_and_labels(n_rows=30, n_terms=20, n_classes=3, length=5)
 

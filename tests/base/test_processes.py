@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,14 +81,6 @@ def test_importing_loads_only_numpy():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "numpy" in loaded
     assert not {"scipy", "sklearn", "pyarrow", "pandas", "rich", "click"} & set(loaded)
-
-
-def test_the_stub_lists_the_public_names():
-    stub = {}
-    exec(Path(ftc.__file__).with_suffix(".pyi").read_text(), stub)
-    assert {name: stub[name] for name in stub["__all__"]} == {
-        name: getattr(ftc, name) for name in ftc.__all__
-    }
 
 
 def test_a_new_process_finds_the_classes_that_a_file_names(tmp_path):

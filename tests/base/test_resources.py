@@ -67,7 +67,7 @@ for megabytes in 1, 12, 40:
 def test_under_any_cap_on_memory_a_call_works_or_raises_memory_error(n_jobs, tmp_path):
     script = f"""
 import sys
-from fasttextcat._base.pipeline import pipeline
+from fasttextcat._base.streaming import pipeline
 from fasttextcat._base.threads import thread_limit
 
 words = np.random.default_rng(0).integers(40_000, size=(600, 50))

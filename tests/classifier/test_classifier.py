@@ -75,7 +75,7 @@ def test_a_chosen_learner_and_vectorizer_score_as_their_pipeline_does():
 
 
 def test_quantised_weights_score_almost_as_exact_ones(model, monkeypatch, tmp_path):
-    monkeypatch.setattr("fasttextcat.training.compaction._MIN_QUANTISED_BYTES", 0)
+    monkeypatch.setattr("fasttextcat.pipeline.compaction._MIN_QUANTISED_BYTES", 0)
     ftc.TextClassifier().fit(TEXTS[:1500], LABELS[:1500]).save(tmp_path / "small.ftc")
     model.save(tmp_path / "exact.ftc")
     assert (tmp_path / "small.ftc").stat().st_size < (tmp_path / "exact.ftc").stat().st_size

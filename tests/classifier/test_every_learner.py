@@ -8,7 +8,7 @@ from every_learner import LEARNERS, least_accuracy
 from synthetic import texts_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
+from fasttextcat._data.matrices import as_rows
 
 
 @pytest.fixture(

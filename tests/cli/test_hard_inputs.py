@@ -14,7 +14,7 @@ import openpyxl
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat._base import model_file
+from fasttextcat._storage import model_file
 
 QUICK = ["--folds", 2, "--jobs", 1]
 LINES = {
@@ -74,7 +74,9 @@ def run(command, monkeypatch):
             if name == "label":
                 for stream in sys.stdin, sys.stdout:
                     patched.setattr(stream, "isatty", lambda: True)
-                patched.setattr("fasttextcat.cli.label.keyboard", lambda: nullcontext(iter(keys)))
+                patched.setattr(
+                    "fasttextcat.cli.commands.label.keyboard", lambda: nullcontext(iter(keys))
+                )
             return command(*LINES[name], *options)
 
     return invoke

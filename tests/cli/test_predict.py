@@ -142,7 +142,7 @@ def test_splitting_batches_changes_nothing(command, saved, data, tmp_path, monke
     data.write_text(data.read_text() + '{"text": \n{"text": "ba", "id": "=1"}\n')
     options = ["predict", saved, data, "--keep", "id", "--top", 2, "--on-error", "mark", "-o"]
     assert command(*options, f"whole.{name}").status == 0
-    monkeypatch.setattr("fasttextcat.cli.predict._ANSWERS_PER_BATCH", 10)
+    monkeypatch.setattr("fasttextcat.cli.commands.predict._ANSWERS_PER_BATCH", 10)
     assert command(*options, name).status == 0
     read = parquet.read_table if name.endswith("parquet") else lambda path: path.read_bytes()
     assert read(tmp_path / name) == read(tmp_path / f"whole.{name}")

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from fasttextcat._base.pipeline import pipeline
+from fasttextcat._base.streaming import pipeline
 from fasttextcat._base.threads import thread_limit
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

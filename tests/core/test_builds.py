@@ -11,11 +11,11 @@ from fasttextcat._core.cpu import has_avx2
 
 SCRIPT = """
 import hashlib, fasttextcat as ftc
-from fasttextcat._base.model_file import serialise
-from fasttextcat._core.buffers import instruction_set
+from fasttextcat._storage.model_file import serialise
+from fasttextcat._core.runtime.buffers import instruction_set
 from every_learner import LEARNERS
 from synthetic import texts_and_labels
-from fasttextcat.training import compaction
+from fasttextcat.pipeline import compaction
 compaction._MIN_QUANTISED_BYTES = 0
 print(instruction_set)
 for n_classes in 2, 11:

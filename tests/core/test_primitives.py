@@ -11,7 +11,7 @@ import pytest
 from fasttextcat._core.cpu import has_avx2
 
 CHECKS = Path(__file__).with_name("primitives_check.c")
-CORE = Path(__file__).parents[2] / "src" / "fasttextcat" / "_core"
+CORE = Path(__file__).parents[2] / "src" / "fasttextcat" / "_core" / "runtime"
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 MACHINE = platform.machine().lower()
 

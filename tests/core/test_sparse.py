@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse as scipy_sparse
 
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.weights import DenseWeights, SparseWeights
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import as_rows
+from fasttextcat.learners.stores.weights import DenseWeights, SparseWeights
 
 
 def random_matrix(n_rows, n_terms, density, seed=0):
@@ -20,17 +20,17 @@ def test_rows_of_any_length_are_sorted(size, n_terms):
     terms = terms[np.sort(np.unique(terms, return_index=True)[1])]
     values = np.arange(len(terms), dtype=np.float32)
     rows = Rows(np.array([0, len(terms)]), terms, values, n_terms).collect()
-    np.testing.assert_array_equal(rows.terms, np.sort(terms))
-    np.testing.assert_array_equal(rows.values, np.argsort(terms))
+    np.testing.assert_array_equal(rows.indices, np.sort(terms))
+    np.testing.assert_array_equal(rows.data, np.argsort(terms))
 
 
 @pytest.mark.parametrize("density", [0.002, 0.3])
 def test_products_and_transposes_match_scipy(density):
     left, right = random_matrix(30, 200, 0.05), random_matrix(200, 900, density, 1)
-    product = sparse.multiply(as_rows(left), as_rows(right)).to_scipy()
+    product = csr.multiply(as_rows(left), as_rows(right)).to_scipy()
     assert product.has_canonical_format
     np.testing.assert_allclose(product.toarray(), (left @ right).toarray(), rtol=1e-5)
-    np.testing.assert_array_equal(sparse.transpose(as_rows(right)).to_dense(), right.T.toarray())
+    np.testing.assert_array_equal(csr.transpose(as_rows(right)).to_dense(), right.T.toarray())
 
 
 @pytest.mark.parametrize("n_outputs", [1, 2, 7, 8, 9, 20, 31, 33, 150])

@@ -5,10 +5,10 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from synthetic import as_texts, rows_and_label_sets
 
 import fasttextcat as ftc
-from fasttextcat._base.targets import as_targets
+from fasttextcat._data.targets import as_targets
 from fasttextcat.decisions.held_out import HeldOut
 from fasttextcat.decisions.multi_label import MultiLabel
-from fasttextcat.decisions.thresholds import best_rank, label_cuts
+from fasttextcat.decisions.thresholds import best_rank, label_thresholds
 
 X, SETS = rows_and_label_sets(n_rows=500, n_classes=9)
 TEXTS = as_texts(X)
@@ -78,7 +78,7 @@ def test_cuts_match_a_worked_example():
     trust = np.array([2 / 7, 1 / 6, 0])
     for method, own in (("scut", [4, 4.5, 0]), ("pcut", [6, 4.5, 0])):
         expected = shared + trust * (own - shared)
-        np.testing.assert_allclose(label_cuts(method, levels, truths, shared), expected)
+        np.testing.assert_allclose(label_thresholds(method, levels, truths, shared), expected)
     assert best_rank(levels, truths) == 1
     assert best_rank(levels, levels > 0) == 2
 

@@ -5,9 +5,9 @@ from sklearn.linear_model import RidgeClassifier
 from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.targets import as_targets
-from fasttextcat.evaluation.contenders import _too_slow
+from fasttextcat._data.targets import as_targets
 from fasttextcat.features.vectorizer import Vectorizer
+from fasttextcat.model_selection.candidates import _too_slow
 
 
 def test_each_result_is_that_learners_cross_validation(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fasttextcat import Report, TextClassifier, Vectorizer, evaluate
-from fasttextcat.evaluation.highlight import highlighted
+from fasttextcat.evaluation.rendering.highlight import highlighted
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = ["</table><script>window.ran=1</script>", '"><img src=x id=planted>', "$\\frac{ {{ 7*7 }}"]

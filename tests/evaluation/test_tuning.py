@@ -4,13 +4,13 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 from synthetic import as_texts, rows_and_label_sets, texts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.targets import as_targets
-from fasttextcat.evaluation import tuning
-from fasttextcat.evaluation.cost_lanes import scores_by_cost
-from fasttextcat.evaluation.splitting import Splits
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.base import Learner
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.model_selection import tuning
+from fasttextcat.model_selection.cost_lanes import scores_by_cost
+from fasttextcat.model_selection.splitting import Splits
 
 SPLITTER = StratifiedKFold(3, shuffle=True, random_state=0)
 
@@ -215,7 +215,7 @@ def test_the_default_grid_centres_on_the_cost_of_the_default_model(multilabel):
         ({"grid": {"C": [1]}}, "learner__C"),
         ({"grid": {"learner__C": 1}}, "list of values"),
         ({"grid": {"learner__C": [1, -1]}}, "C must be"),
-        ({"grid": {"learner__cost": [1]}}, "no setting"),
+        ({"grid": {"learner__cost": [1]}}, "no parameter"),
         ({"cv": 1}, "cv must be"),
         ({"cv": [([0, 1], [1, 2])]}, "both trains and tests"),
         ({"cv": [([0, 1], [999])]}, "pairs of training"),

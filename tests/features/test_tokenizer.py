@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fasttextcat as ftc
-from fasttextcat._base.texts import as_texts
-from fasttextcat._core.tokens import RULES, Tokenizer
+from fasttextcat._core.text.tokens import RULES, Tokenizer
+from fasttextcat._data.texts import as_texts
 
 quick = settings(max_examples=300, derandomize=True, deadline=None)
 any_text = st.text(st.characters(max_codepoint=0x1FAFF, exclude_categories=["Cs"]), max_size=80)

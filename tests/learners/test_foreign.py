@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from synthetic import rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat.learners.foreign import as_learner
+from fasttextcat.learners.adapters.scikit_learn import as_learner
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 from synthetic import counts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.targets import as_targets
-from fasttextcat._core.kernel_rows import RowCache
+from fasttextcat._core.solvers.kernel_rows import RowCache
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_classes_share_the_kernel_rows_that_a_small_cache_must_compute_again(mon
         caches.append(RowCache(*arguments))
         return caches[-1]
 
-    monkeypatch.setattr("fasttextcat.learners.kernel_solver.RowCache", recorded)
+    monkeypatch.setattr("fasttextcat.learners.solvers.kernel_svm.RowCache", recorded)
     whole, small, threaded = (
         ftc.KernelSVM(cache_size=cache_size, n_jobs=n_jobs).fit(X, y)
         for cache_size, n_jobs in [(100, 1), (0.1, 1), (0.1, 4)]

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
+from fasttextcat._data.matrices import as_rows
 
 
 def distances(queries, documents, metric):

@@ -5,8 +5,8 @@ from sklearn import linear_model
 from synthetic import counts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.targets import as_targets
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
 
 pytestmark = pytest.mark.filterwarnings("error:LogisticRegression did not")
 

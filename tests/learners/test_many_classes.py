@@ -6,10 +6,11 @@ from scipy import sparse
 from synthetic import as_texts, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.state import State
-from fasttextcat._core import shortlists, svm
-from fasttextcat.learners.weights import SparseWeights, zero_table
+from fasttextcat._core.search import shortlists
+from fasttextcat._core.solvers import svm
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._storage.state import State
+from fasttextcat.learners.stores.weights import SparseWeights, zero_table
 
 
 @pytest.fixture(scope="module")
@@ -94,16 +95,16 @@ def test_pruning_moves_the_mean_effect_of_dropped_weights_into_the_bias():
 
 
 def test_the_default_model_saves_sparse_weights_in_half_the_room(many, tmp_path, monkeypatch):
-    monkeypatch.setattr("fasttextcat.training.default_svm._MAX_EXACT_CLASSES", 100)
-    monkeypatch.setattr("fasttextcat.learners.mining._MAX_EXACT_OUTPUTS", 100)
+    monkeypatch.setattr("fasttextcat.pipeline.defaults._MAX_EXACT_CLASSES", 100)
+    monkeypatch.setattr("fasttextcat.learners.solvers.hard_negatives._MAX_EXACT_OUTPUTS", 100)
     texts, y = as_texts(many[0][:900]), many[1][:900]
     model = ftc.TextClassifier().fit(texts, y)
     model.save(tmp_path / "model.ftc")
     loaded, weights = ftc.load(tmp_path / "model.ftc"), model.learner_.weights_
     np.testing.assert_array_equal(loaded.decision_function(texts), model.decision_function(texts))
-    exact = SparseWeights(weights.table.with_values(weights.table.values * 1.001), weights.bias)
-    assert len(pickle.dumps(exact)) - len(pickle.dumps(weights)) > 3.9 * len(weights.table.terms)
-    forged = weights._state()
+    exact = SparseWeights(weights.table.with_data(weights.table.data * 1.001), weights.bias)
+    assert len(pickle.dumps(exact)) - len(pickle.dumps(weights)) > 3.9 * len(weights.table.indices)
+    forged = weights.stored_state()
     forged["outputs"] = forged["outputs"] + np.uint16(300)
     with pytest.raises(ValueError, match="outside"):
-        SparseWeights.__new__(SparseWeights)._restore(State(forged))
+        SparseWeights.__new__(SparseWeights).restore_state(State(forged))

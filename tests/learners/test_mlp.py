@@ -3,9 +3,9 @@ import pytest
 from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import as_targets
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
+from fasttextcat._storage.state import State
 
 DATA = [counts_and_labels(n_classes=2), unit_rows_and_labels(n_classes=11), rows_and_label_sets()]
 
@@ -64,10 +64,10 @@ def test_the_heavier_of_two_conflicting_rows_wins():
 
 
 def test_layers_that_do_not_fit_are_refused():
-    state = ftc.MLP((8, 6), max_iter=1).fit(*counts_and_labels())._fitted_state()
+    state = ftc.MLP((8, 6), max_iter=1).fit(*counts_and_labels()).fitted_state()
     del state["layers"][1]
     with pytest.raises(ftc.ModelFileError, match="do not fit"):
-        ftc.MLP()._restore_fitted(State(state))
+        ftc.MLP().restore_fitted(State(state))
 
 
 @pytest.mark.parametrize("sizes", [(), (0,), "64", (8, 2.5)])

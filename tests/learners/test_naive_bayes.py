@@ -21,7 +21,7 @@ VARIANTS = [
 @pytest.fixture(params=[False, True], ids=["dense", "sparse"])
 def store(request, monkeypatch):
     if request.param:
-        monkeypatch.setattr("fasttextcat.learners.weights.fits_dense", lambda *shape: False)
+        monkeypatch.setattr("fasttextcat.learners.stores.weights.fits_dense", lambda *shape: False)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 21])

@@ -5,7 +5,7 @@ import pytest
 from synthetic import rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat.learners.weights import SparseWeights
+from fasttextcat.learners.stores.weights import SparseWeights
 
 
 def prototype(X, members, weights, gamma=4):
@@ -37,5 +37,5 @@ def test_thousands_of_classes_stay_sparse():
     X, y = unit_rows_and_labels(n_rows=4000, n_terms=1000, n_classes=2000)
     model = ftc.Rocchio().fit(X, y)
     assert isinstance(model.weights_, SparseWeights)
-    assert len(model.weights_.table.terms) <= X.nnz
+    assert len(model.weights_.table.indices) <= X.nnz
     assert model.score(X, y) > 0.9

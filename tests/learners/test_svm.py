@@ -64,7 +64,7 @@ def test_it_converges_on_long_contradictory_rows(loss, best):
 def test_very_many_classes_get_pruned_sparse_weights(monkeypatch):
     X, y = unit_rows_and_labels(n_rows=600, n_terms=3000, n_classes=20)
     dense = ftc.LinearSVM().fit(X, y)
-    monkeypatch.setattr("fasttextcat.learners.lanes.fits_dense", lambda *shape: False)
+    monkeypatch.setattr("fasttextcat.learners.solvers.lanes.fits_dense", lambda *shape: False)
     pruned = ftc.LinearSVM().fit(X, y)
     assert np.count_nonzero(pruned.coef_) < np.count_nonzero(dense.coef_)
     np.testing.assert_allclose(pruned.coef_, dense.coef_, atol=0.1)

@@ -5,10 +5,10 @@ from sklearn.tree import DecisionTreeClassifier
 from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import as_targets
-from fasttextcat.learners.tree_nodes import TreeNodes
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
+from fasttextcat._storage.state import State
+from fasttextcat.learners.stores.tree_nodes import TreeNodes
 
 
 def merit(column, threshold, y, weights):
@@ -100,15 +100,15 @@ def test_a_class_without_rows_is_never_predicted():
 
 def test_any_other_branch_or_an_unknown_term_in_a_file_is_refused():
     model = ftc.DecisionTree(max_depth=3).fit(*rows_and_label_sets(n_classes=2))
-    good = model.nodes_._state()
+    good = model.nodes_.stored_state()
     size = len(good["terms"])
 
     def restore(name, node, value):
         forged = good | {name: good[name].copy()}
         forged[name][node] = value
         nodes = object.__new__(TreeNodes)
-        nodes._restore(State(forged))
-        ftc.DecisionTree()._restore_fitted(State(model._fitted_state() | {"nodes": nodes}))
+        nodes.restore_state(State(forged))
+        ftc.DecisionTree().restore_fitted(State(model.fitted_state() | {"nodes": nodes}))
 
     restore("high", 0, good["high"][0])
     forgeries = [("terms", 0, 300), ("terms", 0, -2), ("terms", size - 1, 0)]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fasttextcat._base.matrices import as_rows
-from fasttextcat.learners.weights import DenseWeights, SparseWeights
+from fasttextcat._data.matrices import as_rows
+from fasttextcat.learners.stores.weights import DenseWeights, SparseWeights
 
 RNG = np.random.default_rng(0)
 X = RNG.random((40, 90)) * (RNG.random((40, 90)) < 0.5)
@@ -23,6 +23,6 @@ def test_every_store_scores_as_its_table_does(n_outputs, is_sparse):
     assert (abs(rounded.dense() - table) <= abs(table).max(axis=1, keepdims=True) / 120).all()
     for weights in exact, rounded:
         term_weights = RNG.random(91, np.float32)
-        assert (weights.hosting(term_weights) == term_weights).all()
+        assert (weights.interleaved(term_weights) == term_weights).all()
         expected = X @ weights.dense() + bias
         np.testing.assert_allclose(weights.scores(as_rows(X)), expected, atol=1e-3)

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 import fasttextcat as ftc
-from fasttextcat._base.labels import encode_labels
-from fasttextcat._base.targets import as_targets
+from fasttextcat._data.labels import encode_labels
+from fasttextcat._data.targets import as_targets
 
 FORMS = {
     "integers": lambda codes: codes,

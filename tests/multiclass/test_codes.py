@@ -4,7 +4,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import fasttextcat as ftc
-from fasttextcat._core import hamming
+from fasttextcat._core.search import hamming
 from fasttextcat.multiclass import codes
 from fasttextcat.multiclass.assignment import assign
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeClassifier
 from synthetic import counts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows
+from fasttextcat._data.matrices import as_rows
 from fasttextcat.multiclass import decoders
 
 DECODINGS = ["hamming", "weighted", "loss", "learned", ftc.LinearSVM()]
@@ -116,8 +116,8 @@ def test_unlabelled_rows_reach_a_learner_that_takes_them(takes_label_sets):
         _takes_unlabelled, _takes_multilabel = True, takes_label_sets
 
         def _fit(self, rows, targets):
-            seen.append(int((targets.groups < 0).sum()))
-            labelled = targets.groups >= 0
+            seen.append(int((targets.codes < 0).sum()))
+            labelled = targets.codes >= 0
             super()._fit(rows.take(labelled), targets.take(labelled))
 
     X, y = counts_and_labels(length=60)

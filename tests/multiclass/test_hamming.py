@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fasttextcat._core import hamming
+from fasttextcat._core.search import hamming
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

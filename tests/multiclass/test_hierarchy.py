@@ -6,8 +6,8 @@ from sklearn.svm import LinearSVC
 from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.matrices import as_rows, rows_from_lists
-from fasttextcat.learners.weights import SparseWeights
+from fasttextcat._data.matrices import as_rows, rows_from_lists
+from fasttextcat.learners.stores.weights import SparseWeights
 from fasttextcat.multiclass.tree import Tree
 
 MIXED = np.array(["home", "home/other", "home/tools/saws", "pets", "toys/dolls", "toys/other"])

@@ -12,7 +12,7 @@ import pytest
 from synthetic import texts_and_labels
 
 import fasttextcat as ftc
-from fasttextcat._base.texts import as_texts
+from fasttextcat._data.texts import as_texts
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

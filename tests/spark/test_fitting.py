@@ -8,8 +8,8 @@ from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 import fasttextcat as ftc
 from fasttextcat import spark
 from fasttextcat._base.estimator import clone
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.targets import as_targets
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
 from fasttextcat.spark.blocks import train_svm
 from fasttextcat.spark.spread import Reader, spread
 from fasttextcat.spark.terms import fit_vectorizer

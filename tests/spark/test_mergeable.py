@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.candidates import Limits, candidate_terms
 from fasttextcat.features.corpus import encode
-from fasttextcat.features.mergeable import TextCounts
+from fasttextcat.features.mergeable import DocumentFrequencies
 
 texts = st.lists(st.lists(st.sampled_from("abcdeé火"), max_size=8).map(" ".join), max_size=14)
 ranges = st.tuples(st.integers(1, 4), st.integers(1, 4)).map(lambda pair: tuple(sorted(pair)))
@@ -21,10 +21,12 @@ limits = st.builds(Limits, ranges, few, st.integers(2, 14), few, st.none() | st.
 @given(texts, st.lists(st.integers(0, 14), min_size=2, max_size=4), limits)
 def test_any_split_gives_the_terms_of_the_whole_in_the_same_columns(texts, cuts, limits):
     parts = [
-        TextCounts.of(encode([texts[start:stop]], Analyzer()), limits.ngram_range[1])
+        DocumentFrequencies.of(encode([texts[start:stop]], Analyzer()), limits.ngram_range[1])
         for start, stop in pairwise([0, *sorted(cuts), 14])
     ]
-    merged = TextCounts.merge([TextCounts.merge(parts[:2]), TextCounts.merge(parts[2:])])
+    merged = DocumentFrequencies.merge(
+        [DocumentFrequencies.merge(parts[:2]), DocumentFrequencies.merge(parts[2:])]
+    )
     vocabulary, counts = merged.candidates(limits)
     expected, expected_counts = candidate_terms(encode([texts], Analyzer()), limits)
     assert vocabulary.names(" ") == expected.names(" ")

@@ -1,1 +1,1 @@
-"""The estimator protocol, input checks, threads, folds and the model file."""
+"""The estimator protocol, checks of parameters, and threads."""

@@ -1,9 +1,10 @@
 """Names for the array types that pass between the parts."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
@@ -11,5 +12,10 @@ Doubles = NDArray[np.float64]
 Codes = NDArray[np.int32]  # positions in a list of classes, terms or rows
 Mask = NDArray[np.bool_]
 
+Bytes = NDArray[np.uint8]
+
 Matrix = Any  # a SciPy sparse matrix, a 2-D array, or anything that converts to one
 Labels = Any  # one label, or one list of labels, per row
+Label = str | int | float  # a bool is an int
+SampleWeight = ArrayLike | Iterable[float] | None
+ClassWeight = Mapping[Any, float] | str | None

@@ -5,47 +5,85 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeGuard, TypeVar
 
-from fasttextcat._base import model_file
-from fasttextcat._base.state import State, Stored
 from fasttextcat._base.threads import thread_limit
 from fasttextcat.errors import InputError, NotFittedError, as_sklearn
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
-class Estimator(Stored):
-    """Settings are `__init__`'s arguments, stored as given and checked by `fit` and by `load`."""
+Params = dict[str, Any]
+
+
+class HasParams(Protocol):
+    """An estimator of this package, or of any other that follows scikit-learn."""
+
+    def get_params(self, deep: bool = True) -> Params: ...
+
+    def set_params(self, **params: object) -> Self: ...
+
+
+Kind = TypeVar("Kind", bound=HasParams)
+Ours = TypeVar("Ours", bound="Estimator")
+
+
+class Estimator:
+    """Parameters are `__init__`'s arguments, stored as given and checked before each fit."""
 
     n_jobs: int | None = None
-    _fitted = False
+    _is_fitted = False
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params = {name: getattr(self, name) for name in self._defaults()}
+    def get_params(self, deep: bool = True) -> Params:
+        """The parameters by name; if `deep`, also those of the parts, as in `learner__C`."""
+        params = {name: getattr(self, name) for name in self.default_params()}
         if deep:
             for name, part in list(params.items()):
-                if _is_estimator(part):
+                if has_params(part):
                     params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
         return params
 
-    def set_params(self, **params: Any) -> Self:
-        names = list(self._defaults())
+    def set_params(self, **params: object) -> Self:
+        """Changes parameters, by the names that `get_params` gives."""
+        names = list(self.default_params())
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
             if name not in names:
-                raise InputError(f"{type(self).__name__} has no setting {name!r}; it has {names}.")
-            if inner:
-                self._part(name).set_params(**{inner: params[key]})
-            else:
+                kind = type(self).__name__
+                raise InputError(f"{kind} has no parameter {name!r}; it has {names}.")
+            if not inner:
                 setattr(self, name, params[key])
+            elif has_params(part := self.part_named(name)):
+                part.set_params(**{inner: params[key]})
+            else:
+                raise InputError(f"{name} is {part!r}, which has no parameters of its own.")
         return self
 
-    def save(self, path: model_file.Path) -> None:
-        """Writes the fitted model to one file, which `fasttextcat.load` reads."""
-        self._require_fitted()
-        model_file.write(self, path)
+    @classmethod
+    @cache
+    def default_params(cls) -> Params:
+        """Each parameter's default value."""
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
+    def check_params(self) -> None:
+        """Raises InputError for a parameter that cannot be used."""
+
+    def part_named(self, name: str) -> object:
+        """The estimator that a nested parameter such as `learner__C` changes."""
+        return getattr(self, name)
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether a fit has finished."""
+        return self._is_fitted
+
+    def require_fitted(self) -> None:
+        """Raises NotFittedError unless a fit has finished."""
+        if not self._is_fitted:
+            raise as_sklearn(NotFittedError)(f"This {type(self).__name__} is not fitted. Call fit.")
 
     def __repr__(self) -> str:
-        defaults = self._defaults()
+        defaults = self.default_params()
         shown = {name: repr(value) for name, value in self.get_params(deep=False).items()}
         changed = [
             f"{name}={text if len(text) <= 200 else text[:200] + '...'}"
@@ -55,83 +93,51 @@ class Estimator(Stored):
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._fitted
+        return self._is_fitted
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))
 
-    @classmethod
-    @cache
-    def _defaults(cls) -> dict[str, Any]:
-        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
 
-    def _check_settings(self) -> None:
-        """Raises InputError for a setting that cannot be used."""
-
-    def _fitted_state(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    def _restore_fitted(self, state: State) -> None:
-        raise NotImplementedError
-
-    def _part(self, name: str) -> Any:
-        """The estimator that a nested setting such as `learner__C` changes."""
-        if not _is_estimator(part := getattr(self, name)):
-            raise InputError(f"{name} is {part!r}, which has no settings of its own.")
-        return part
-
-    def _require_fitted(self) -> None:
-        if not self._fitted:
-            raise as_sklearn(NotFittedError)(f"This {type(self).__name__} is not fitted. Call fit.")
-
-    def _twin(self, keep: bool = True) -> Self:
-        """Another object with the very same settings and, if kept, the very same fit."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self) if keep else self.get_params(deep=False))
-        return twin
-
-    @contextmanager
-    def _refitting(self, keep: bool = False) -> Iterator[Self]:
-        """A twin to fit, blank or with the present fit. Only a finished twin replaces this fit."""
-        self._check_settings()
-        twin = self._twin(keep)
-        with thread_limit(self.n_jobs):
-            yield twin
-        twin._fitted = True
-        # scikit-learn's meta-estimators keep attributes of their own here.
-        foreign = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        self.__dict__ = foreign | vars(twin)
-
-    def _state(self) -> dict[str, Any]:
-        """An estimator that was fitted before it became a setting leaves that fit behind."""
-        settings = {
-            name: clone(value) if isinstance(value, Estimator) else value
-            for name, value in self.get_params(deep=False).items()
-            if name != "n_jobs"
-        }
-        return {"settings": settings, "fit": self._fitted_state() if self._fitted else None}
-
-    def _restore(self, state: State) -> None:
-        type(self).__init__(self, **state.get("settings", dict))
-        if state.has("fit"):
-            self._check_settings()
-            self._restore_fitted(State(state.get("fit", dict)))
-            self._fitted = True
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self._state() | {"settings": self.get_params(deep=False)}
-
-
-def clone(estimator: Any, **changes: Any) -> Any:
-    """An unfitted estimator with copies of the same settings, and these changes."""
+def clone(estimator: Kind, **changes: object) -> Kind:
+    """An unfitted estimator with copies of the same parameters, and these changes."""
     params = {
-        name: clone(value) if _is_estimator(value) else copy.copy(value)
+        name: clone(value) if has_params(value) else copy.copy(value)
         for name, value in estimator.get_params(deep=False).items()
     }
     return type(estimator)(**params).set_params(**changes)
 
 
-def _is_estimator(value: object) -> bool:
+def twin_of(estimator: Ours, keep_fit: bool = True) -> Ours:
+    """Another object with the very same parameters and, if kept, the very same fit."""
+    twin = object.__new__(type(estimator))
+    vars(twin).update(vars(estimator) if keep_fit else estimator.get_params(deep=False))
+    return twin
+
+
+@contextmanager
+def refitting(estimator: Ours, keep_fit: bool = False) -> Iterator[Ours]:
+    """A twin to fit. Only a finished twin replaces the estimator's fit, so it is all or nothing."""
+    estimator.check_params()
+    twin = twin_of(estimator, keep_fit)
+    with thread_limit(estimator.n_jobs):
+        yield twin
+    twin._is_fitted = True
+    # scikit-learn's meta-estimators keep attributes of their own here.
+    foreign = {name: value for name, value in vars(estimator).items() if not name.endswith("_")}
+    estimator.__dict__ = foreign | vars(twin)
+
+
+def plain_params(estimator: HasParams) -> Params:
+    """The parameters that shape a fit, in a form that `==` can compare."""
+    return {
+        name: type(x) if has_params(x) else x.tolist() if hasattr(x, "tolist") else x
+        for name, x in estimator.get_params().items()
+        if not name.endswith("n_jobs")
+    }
+
+
+def has_params(value: object) -> TypeGuard[HasParams]:
     return hasattr(value, "get_params") and not isinstance(value, type)

@@ -8,8 +8,8 @@ from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from fasttextcat._base.settings import check_integer
-from fasttextcat._core.interrupts import Cancelled, failures
+from fasttextcat._base.parameters import check_integer
+from fasttextcat._core.runtime.interrupts import Cancelled, failures
 from fasttextcat.errors import InputError, require_thread_memory
 
 Item = TypeVar("Item")

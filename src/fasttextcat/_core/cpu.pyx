@@ -1,6 +1,6 @@
 """Asks the processor what it can run. Built for the baseline alone."""
 
-from .primitives cimport cpu_has_avx2
+from .runtime.primitives cimport cpu_has_avx2
 
 
 def has_avx2():

@@ -6,7 +6,8 @@ from typing import NoReturn
 
 import click
 
-from fasttextcat.cli import ending
+import fasttextcat
+from fasttextcat.cli import exit_status
 
 # Each is the function of that name in the module of that name, imported only if it is needed.
 COMMANDS = (
@@ -29,11 +30,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return getattr(import_module(f"{__name__}.commands.{cmd_name}"), cmd_name)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="fasttextcat", message="%(prog)s %(version)s")
+@click.version_option(fasttextcat.__version__, message="%(prog)s %(version)s")
 def group() -> None:
     """Fast, accurate text classification on ordinary CPUs.
 
@@ -52,8 +53,8 @@ def run(arguments: Sequence[str]) -> int:
         with group.make_context("fasttextcat", list(arguments)) as context:
             group.invoke(context)
 
-    return ending.status_of(invoke)
+    return exit_status.status_of(invoke)
 
 
 def main() -> NoReturn:
-    ending.run_process(run)
+    exit_status.run_process(run)

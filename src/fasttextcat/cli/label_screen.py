@@ -9,8 +9,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from fasttextcat.cli import keyboard as keys
-from fasttextcat.evaluation.wording import visible
-from fasttextcat.labeling.sitting import Sitting
+from fasttextcat.evaluation.rendering.wording import visible
+from fasttextcat.labeling.session import Session
 
 CLASS_KEYS = "1234567890abcdefghijklmnoprtvwxyz"  # all but q, s and u
 
@@ -21,12 +21,12 @@ _STEPS = {keys.UP: -1, keys.DOWN: 1, keys.PAGE_UP: -10, keys.PAGE_DOWN: 10}
 
 
 class LabelScreen:
-    def __init__(self, sitting: Sitting, console: Console) -> None:
-        self._sitting, self._console = sitting, console
+    def __init__(self, session: Session, console: Console) -> None:
+        self._session, self._console = session, console
         self._search: str | None = None  # what has been typed, while searching
         self._ticked: list[Any] = []  # the labels so far of a multi-label answer
         self._scroll = self._selected = 0
-        self._message = "" if sitting.classes else "Press / and type the name of the first class."
+        self._message = "" if session.classes else "Press / and type the name of the first class."
 
     def run(self, typed: Iterator[str]) -> None:
         with self._console.screen() as screen:
@@ -42,14 +42,14 @@ class LabelScreen:
                     screen.update(self._frame())
 
     def _press(self, key: str) -> None:
-        sitting = self._sitting
-        by_key = dict(zip(CLASS_KEYS, sitting.classes, strict=False))
+        session = self._session
+        by_key = dict(zip(CLASS_KEYS, session.classes, strict=False))
         if key == "u":
-            self._turn("Taken back." if sitting.undo() else "Nothing to undo since the start.")
-        elif sitting.row is None:
+            self._turn("Taken back." if session.undo() else "Nothing to undo since the start.")
+        elif session.row is None:
             return
         elif key == "s":
-            sitting.skip()
+            session.skip()
             self._turn("Skipped.")
         elif key == "/":
             self._search, self._selected = "", 0
@@ -57,8 +57,8 @@ class LabelScreen:
             self._scroll = max(self._scroll + _STEPS[key], 0)
         elif key in by_key:
             self._choose(by_key[key])
-        elif key == keys.ENTER and sitting.multilabel:
-            sitting.answer(self._ticked)
+        elif key == keys.ENTER and session.multilabel:
+            session.answer(self._ticked)
             self._turn(f"Saved: {', '.join(map(str, self._ticked)) or 'no label'}")
 
     def _type(self, key: str) -> None:
@@ -68,7 +68,7 @@ class LabelScreen:
             self._search = None
         elif key == keys.ENTER and options:
             self._search = None
-            self._choose(self._sitting.class_named(options[self._selected][0]))
+            self._choose(self._session.class_named(options[self._selected][0]))
         elif key in _STEPS:
             self._selected = (self._selected + _STEPS[key]) % max(len(options), 1)
         elif key == keys.BACKSPACE:
@@ -82,15 +82,15 @@ class LabelScreen:
         """The names that match the search, best first, and whether each would be a new class."""
         typed = (self._search or "").strip()
         wanted = typed.casefold()
-        names = {str(label): str(label).casefold() for label in self._sitting.classes}
+        names = {str(label): str(label).casefold() for label in self._session.classes}
         found = [name for name in names if all(word in names[name] for word in wanted.split())]
         found.sort(key=lambda name: (names[name] != wanted, not names[name].startswith(wanted)))
         options = [(name, False) for name in found[:_MAX_MATCHES]]
         return options + [(typed, True)] * (bool(typed) and wanted not in names.values())
 
     def _choose(self, label: Any) -> None:
-        if not self._sitting.multilabel:
-            self._sitting.answer(label)
+        if not self._session.multilabel:
+            self._session.answer(label)
             self._turn(f"Saved: {label}")
         elif label in self._ticked:
             self._ticked.remove(label)
@@ -101,12 +101,12 @@ class LabelScreen:
         self._message, self._ticked, self._scroll = message, [], 0
 
     def _frame(self) -> RenderableType:
-        sitting, console = self._sitting, self._console
+        session, console = self._session, self._console
         status = (
-            f"{sitting.n_labelled:,} labelled, {sitting.n_skipped:,} skipped, "
-            f"{sitting.learner.n_left:,} left"
+            f"{session.n_labelled:,} labelled, {session.n_skipped:,} skipped, "
+            f"{session.learner.n_left:,} left"
         )
-        if sitting.has_settled:
+        if session.has_settled:
             status += ". New labels now change little."
         foot = Group(*(self._classes() if self._search is None else self._matches()))
         height = max(console.height - len(console.render_lines(foot)) - 3, 1)
@@ -119,28 +119,28 @@ class LabelScreen:
         return Group(_line(status, "bold"), Rule(style="dim"), *body, Rule(more, style="dim"), foot)
 
     def _text(self) -> Text:
-        if self._sitting.row is None:
+        if self._session.row is None:
             return Text("No text is left. Press q to quit.")
-        text = self._sitting.texts[self._sitting.row]
+        text = self._session.texts[self._session.row]
         shown = Text(visible(text[:_MAX_CHARACTERS].strip().replace("\r\n", "\n"), keep="\n\t"))
         if len(text) > _MAX_CHARACTERS:
             shown.append(f" ... and {len(text) - _MAX_CHARACTERS:,} more characters", "dim")
         return shown
 
     def _classes(self) -> list[RenderableType]:
-        sitting = self._sitting
+        session = self._session
         cells = []
-        for key, label in zip(CLASS_KEYS, sitting.classes, strict=False):
+        for key, label in zip(CLASS_KEYS, session.classes, strict=False):
             name = _line(str(label), "reverse" if label in self._ticked else "")
             name.truncate(_NAME_WIDTH, overflow="ellipsis")
-            size = f" ({sitting.sizes[label]:,})"
+            size = f" ({session.sizes[label]:,})"
             cells.append(Text.assemble((f"{key} ", "bold cyan"), name, (size, "dim")))
-        n_others = len(sitting.classes) - len(cells)
+        n_others = len(session.classes) - len(cells)
         search = f"/ search {n_others:,} more" if n_others else "/ search or add"
         message = self._message
         if self._ticked:
             message = f"Chosen: {', '.join(map(str, self._ticked))}"
-        guide = "Enter save   " * sitting.multilabel + f"{search}   s skip   u undo   q quit"
+        guide = "Enter save   " * session.multilabel + f"{search}   s skip   u undo   q quit"
         return [Columns(cells, padding=(0, 2)), _line(message, "green"), _line(guide, "dim")]
 
     def _matches(self) -> list[RenderableType]:

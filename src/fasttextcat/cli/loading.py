@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import fasttextcat
-from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.texts import SeparateFields
+from fasttextcat._data.texts import SeparateFields
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import tell
 from fasttextcat.errors import InputError
 from fasttextcat.io import Batches, ReadOptions, clean_labels
 from fasttextcat.io.options import STANDARD_STREAM
-from fasttextcat.learners.base import Learner
+from fasttextcat.learners.base.classifier import Classifier
+from fasttextcat.learners.base.learner import Learner
 
 
 def load_model(path: str) -> Any:

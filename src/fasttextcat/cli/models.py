@@ -13,8 +13,8 @@ import fasttextcat
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Command
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import Learner
-from fasttextcat.learners.rules import KeywordRules
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.keyword_rules import KeywordRules
 
 # Short names. Any learner that the package exports also goes by the name of its class.
 LEARNERS = {
@@ -42,32 +42,32 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 _set_option = click.option(
     "--set",
-    "settings",
+    "params",
     metavar="NAME=VALUE",
     multiple=True,
-    help="A setting of the model, learner or vectorizer, such as C=4 or ngram_range=1,2. "
+    help="A parameter of the model, learner or vectorizer, such as C=4 or ngram_range=1,2. "
     "Repeatable.",
 )
 
 
 def model_options(command: Command) -> Command:
-    """The arguments `learner` and `settings`, for `make_model`."""
+    """The arguments `learner` and `params`, for `make_model`."""
     names = f"One of {', '.join(LEARNERS)}. A wrapper names the learner inside: ecoc:nb."
     names += " rules:FILE.json reads keywords for each class."
     return click.option("--learner", metavar="NAME", help=names)(_set_option(command))
 
 
-def make_model(learner: str | None, settings: Sequence[str] = ()) -> TextClassifier:
-    """An unfitted model whose settings have been checked."""
+def make_model(learner: str | None, params: Sequence[str] = ()) -> TextClassifier:
+    """An unfitted model whose parameters have been checked."""
     model = TextClassifier(None if learner is None else make_learner(learner))
     try:
-        for setting in settings:
-            name, equals, value = setting.partition("=")
+        for param in params:
+            name, equals, value = param.partition("=")
             if not equals:
-                raise InputError(f"{setting!r} is not NAME=VALUE, such as C=4.")
-            model.set_params(**dict.fromkeys(setting_paths(model, name), parse_value(value)))
-        model._check_settings()
-        model._plan().vectorizer._check_settings()
+                raise InputError(f"{param!r} is not NAME=VALUE, such as C=4.")
+            model.set_params(**dict.fromkeys(param_paths(model, name), parse_value(value)))
+        model.check_params()
+        model._plan().vectorizer.check_params()
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--set") from None
     return model
@@ -79,9 +79,9 @@ def make_learner(description: str) -> Learner:
     if name.lower() == "rules":
         return _read_rules(*inner)
     kind = _learner_class(name)
-    defaults = kind._defaults()
+    defaults = kind.default_params()
     if inner and "learner" not in defaults:
-        message = f"{name!r} has no learner inside. Change its settings with --set."
+        message = f"{name!r} has no learner inside. Change its parameters with --set."
         raise click.BadParameter(message, param_hint="--learner")
     if inner or defaults.get("learner") is Parameter.empty:
         return kind(learner=make_learner(inner[0] if inner else "svm"))
@@ -91,7 +91,7 @@ def make_learner(description: str) -> Learner:
 def _read_rules(path: str = "") -> Learner:
     try:
         learner = KeywordRules(json.loads(Path(path).read_bytes()))
-        learner._check_settings()
+        learner.check_params()
     except (OSError, ValueError) as error:
         cause = f" {path}: {error}" if path else ""
         message = f"Name a JSON file of keywords for each class, as in rules:FILE.json.{cause}"
@@ -113,7 +113,7 @@ def _learner_class(name: str) -> Any:
     raise click.BadParameter(message, param_hint="--learner")
 
 
-def setting_paths(model: TextClassifier, name: str) -> list[str]:
+def param_paths(model: TextClassifier, name: str) -> list[str]:
     """The names for `set_params` that `C`, `learner.C` or `learner__C` stands for."""
     plan = model._plan()
     params = TextClassifier(plan.learner, plan.vectorizer).get_params()
@@ -127,7 +127,7 @@ def setting_paths(model: TextClassifier, name: str) -> list[str]:
     if fits:
         raise InputError(f"{name!r} may be {' or '.join(fits).replace('__', '.')}. Say which.")
     known = dict.fromkeys(path.rpartition("__")[2] for path in paths)
-    raise InputError(f"There is no setting {name!r}. This model has {', '.join(known)}.")
+    raise InputError(f"There is no parameter {name!r}. This model has {', '.join(known)}.")
 
 
 def parse_value(text: str) -> Any:
@@ -149,6 +149,6 @@ def bare_learner(model: TextClassifier) -> Learner:
     """The model's learner alone, for svmlight files."""
     if model.vectorizer is not None or model.min_probability:
         raise InputError(
-            "svmlight files hold no texts, so --set takes only the learner's settings."
+            "svmlight files hold no texts, so --set takes only the learner's parameters."
         )
     return model._plan().learner

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from fasttextcat.evaluation.wording import visible
+from fasttextcat.evaluation.rendering.wording import visible
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.texts import Batched, field_names
+from fasttextcat._data.texts import Batched, field_names
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import notify, notify_of_reading

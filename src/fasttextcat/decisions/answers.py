@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Labels, Mask
-from fasttextcat._base.labels import as_label_column, encode_labels, holds_label_sets, is_missing
+from fasttextcat._data.labels import as_label_column, encode_labels, holds_label_sets, is_missing
 from fasttextcat.errors import InputError
 
 # Indexed by the kernels' evidence about a text, and then by UNSURE.

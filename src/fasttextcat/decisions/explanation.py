@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes
-from fasttextcat._base.texts import as_strings
-from fasttextcat._core.rows import Rows
-from fasttextcat._core.texts import Texts
-from fasttextcat._core.tokens import Tokenizer
-from fasttextcat._core.words import Words
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._core.text.texts import Texts
+from fasttextcat._core.text.tokens import Tokenizer
+from fasttextcat._core.text.words import Words
+from fasttextcat._data.texts import as_strings
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.features.fields import FieldMaps
-from fasttextcat.learners.base import Learner
+from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.knn import KNN
 
 Span = tuple[int, int]
@@ -49,7 +49,7 @@ def explain(
     features: FeatureMap, learner: Learner, text: Texts, row: Rows, code: int, margin: float
 ) -> Explanation:
     """One prepared text's `margin` for a class, from its row."""
-    shares_output = learner._n_outputs < len(learner.classes_)
+    shares_output = learner.n_outputs_ < len(learner.classes_)
     sign = -1.0 if shares_output and code == 0 else 1.0
     columns, contributions, _ = learner._contributions(row, 0 if shares_output else code)
     terms = _locate_terms(features, text, columns, sign * contributions.astype(np.float64))
@@ -129,15 +129,15 @@ def _share_out(
     kinds: list[tuple[list[Any], Rows]] = [(unknown, vocabulary.subwords.expand(Words.of(unknown)))]
     if known:
         kinds.append((known, vocabulary.expansions.take(np.array(known, int))))
-    holders: dict[int, list[tuple[int | str, float]]] = defaultdict(list)
+    words_of: dict[int, list[tuple[int | str, float]]] = defaultdict(list)
     for words, rows in kinds:
-        pieces, shares = (rows.terms + vocabulary.n_columns).tolist(), rows.values.tolist()
-        for word, (start, stop) in zip(words, pairwise(rows.starts.tolist()), strict=True):
+        pieces, shares = (rows.indices + vocabulary.n_columns).tolist(), rows.data.tolist()
+        for word, (start, stop) in zip(words, pairwise(rows.indptr.tolist()), strict=True):
             weight = features.weights.item(-1 if isinstance(word, str) else word) * len(spans[word])
             for piece, share in zip(pieces[start:stop], shares[start:stop], strict=True):
-                holders[piece].append((word, share * weight + 1e-30))
+                words_of[piece].append((word, share * weight + 1e-30))
     for column, contribution in zip(columns.tolist(), contributions.tolist(), strict=True):
-        sharers = holders[column] or [(column, 1.0)]  # a tree may ask about an absent subword
+        sharers = words_of[column] or [(column, 1.0)]  # a tree may ask about an absent subword
         total = sum(amount for _, amount in sharers)
         for word, amount in sharers:
             parts[word] += contribution * amount / total

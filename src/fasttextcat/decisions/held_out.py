@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.folds import assign_folds
-from fasttextcat._base.targets import Targets
+from fasttextcat._data.folds import assign_folds
+from fasttextcat._data.targets import Targets
 
 # Fits on the first rows and scores the second; gives None if the first teach nothing.
 FoldScorer = Callable[[Array, Array], Floats | None]
@@ -29,7 +29,7 @@ def held_out_scores(
     With few rows, sampling noise outweighs what larger training parts would gain, so thirds do.
     Rare labels need the larger parts.
     """
-    is_small = np.count_nonzero(targets.groups >= 0) < n_wanted
+    is_small = np.count_nonzero(targets.codes >= 0) < n_wanted
     n_folds = 3 if is_small and not targets.multilabel else 5
     folds = assign_folds(targets, n_folds, seed)
     most_rows = max(_MAX_SCORES // targets.n_outputs, 1000)

@@ -1,8 +1,8 @@
 """Probabilities of labels that do not exclude each other, fitted to held-out scores.
 
-A line of its own puts each label's score on a common scale. Less a share of the text's best, that
-is the label's level, and one rising curve turns levels into log-odds. The lines follow from how
-common the labels are, but for offsets that only good evidence moves: so rare labels are safe.
+A scale and a shift put each label's score on a common scale. Less a share of the text's best, that
+is the label's level, and one rising curve turns levels into log-odds. Scales and shifts follow from
+how common the labels are, but for offsets that only good evidence moves: so rare labels are safe.
 """
 
 from typing import Any, NamedTuple
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
-from fasttextcat._base.state import State, Stored
+from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.decisions.held_out import HeldOut
-from fasttextcat.learners.base import top_scores
+from fasttextcat.learners.base.learner import top_scores
 
 _MAX_ROWS = 5000
 _SAMPLED = 3  # labels of each text that stand for all its unlikely ones
@@ -39,7 +39,7 @@ class Pairs(NamedTuple):
         scores = held_out.scores if len(rows) == len(held_out.scores) else held_out.scores[rows]
         targets, (n_rows, n_labels) = held_out.targets.take(rows), scores.shape
         members, firsts = targets.membership(), np.arange(n_rows)[:, None] * n_labels
-        true = members.row_numbers().astype(np.int64) * n_labels + members.terms
+        true = members.row_numbers().astype(np.int64) * n_labels + members.indices
         best = top_scores(scores, 4 + 2 * len(true) // max(n_rows, 1))[0]
         known = np.union1d(true, firsts + best)
         sampled = (firsts + rng.integers(n_labels, size=(n_rows, _SAMPLED))).ravel()
@@ -48,7 +48,9 @@ class Pairs(NamedTuple):
         weights = np.r_[np.ones(len(known)), np.full(len(sampled), n_labels / _SAMPLED)]
         order = np.argsort(cells, kind="stable")
         texts, labels = np.divmod(cells[order], n_labels)
-        weights = weights[order] * (targets.weights * n_rows / targets.weights.sum())[texts]
+        weights = (
+            weights[order] * (targets.sample_weight * n_rows / targets.sample_weight.sum())[texts]
+        )
         truths = np.isin(cells[order], true, kind="sort")
         return Pairs(texts, labels, scores[texts, labels], truths, weights)
 
@@ -58,10 +60,12 @@ class Pairs(NamedTuple):
         return np.maximum.reduceat(values, firsts)[self.texts]
 
 
-class LabelCalibration(Stored):
-    def __init__(self, lines: Floats, rivalry: float, knots: Doubles, log_odds: Doubles) -> None:
-        self.lines = lines  # the labels' scales, and their shifts
-        self.rivalry = rivalry  # the share of a text's best
+class LabelCalibration(Stored, stored_as="LabelCalibration"):
+    def __init__(
+        self, scale_shift: Floats, competition: float, knots: Doubles, log_odds: Doubles
+    ) -> None:
+        self.scale_shift = scale_shift  # the labels' scales, and their shifts
+        self.competition = competition  # the share of a text's best
         self.knots, self.log_odds = knots, log_odds
 
     @staticmethod
@@ -79,19 +83,21 @@ class LabelCalibration(Stored):
         fit = _Fit(pairs, standard, commonness, knots, _FIRST_SLOPE * centre / unit)
         # Rounding hides the last bits, in which linear algebra libraries differ by thread count.
         shared, offsets = (part.astype(np.float32).astype(np.float64) for part in fit.minimise())
-        scales, shifts = fit.lines(shared, offsets)
-        lines = np.array([scales / unit, shifts - scales * centre / unit], np.float32)
-        return LabelCalibration(lines, float(shared[2]), knots, shared[3:] @ _ramps(knots, knots))
+        scales, shifts = fit.scale_shift(shared, offsets)
+        scale_shift = np.array([scales / unit, shifts - scales * centre / unit], np.float32)
+        return LabelCalibration(
+            scale_shift, float(shared[2]), knots, shared[3:] @ _ramps(knots, knots)
+        )
 
     def aligned(self, scores: Floats, labels: Any = slice(None)) -> Floats:
-        aligned: Floats = scores * self.lines[0, labels]
-        aligned += self.lines[1, labels]
+        aligned: Floats = scores * self.scale_shift[0, labels]
+        aligned += self.scale_shift[1, labels]
         return aligned
 
     def levels(self, aligned: Floats, best: Floats | None = None) -> Floats:
         """Overwrites [text, label] scores on the common scale, which include each text's best."""
         best = aligned.max(axis=1, keepdims=True) if best is None else best
-        aligned -= np.float32(self.rivalry) * best
+        aligned -= np.float32(self.competition) * best
         return aligned
 
     def probabilities(self, levels: Floats) -> Doubles:
@@ -100,22 +106,27 @@ class LabelCalibration(Stored):
     def level_of(self, probabilities: Doubles) -> Doubles:
         return np.interp(np.log(probabilities / (1 - probabilities)), self.log_odds, self.knots)
 
-    def _state(self) -> dict[str, Any]:
-        return dict(vars(self))
+    def stored_state(self) -> StateDict:
+        return {
+            "lines": self.scale_shift,
+            "rivalry": self.competition,
+            "knots": self.knots,
+            "log_odds": self.log_odds,
+        }
 
-    def _restore(self, state: State) -> None:
-        self.lines = state.array("lines", np.float32, 2, None)
-        self.rivalry = state.number("rivalry", 0, 1)
+    def restore_state(self, state: State) -> None:
+        self.scale_shift = state.array("lines", np.float32, 2, None)
+        self.competition = state.number("rivalry", 0, 1)
         self.knots = state.array("knots", np.float64, None)
         self.log_odds = state.array("log_odds", np.float64, len(self.knots))
-        state.require(len(self.knots) and (self.lines[0] > 0).all(), "bad calibration")
+        state.require(len(self.knots) and (self.scale_shift[0] > 0).all(), "bad calibration")
 
 
 class _Fit:
     """Minimises the log loss by Gauss-Newton steps, with weak pulls toward the learner's own view.
 
     The shared parameters are the shift and the log scale per unit of a label's commonness, the
-    rivalry, the log-odds at level 0, and the slope between each two knots.
+    competition, the log-odds at level 0, and the slope between each two knots.
     """
 
     def __init__(
@@ -128,7 +139,7 @@ class _Fit:
         self.low = np.r_[-1, -0.5, 0, -50, _LEAST_SLOPE * slopes]
         self.high = np.r_[1, 0.5, 0.9, 50, 200 * slopes]
 
-    def lines(self, shared: Doubles, offsets: Doubles) -> tuple[Doubles, Doubles]:
+    def scale_shift(self, shared: Doubles, offsets: Doubles) -> tuple[Doubles, Doubles]:
         return np.exp(shared[1] * self.commonness), shared[0] * self.commonness + offsets
 
     def minimise(self) -> tuple[Doubles, Doubles]:
@@ -153,7 +164,7 @@ class _Fit:
 
     def _loss(self, shared: Doubles, offsets: Doubles) -> tuple[Any, ...]:
         """The loss, and each pair's scaled score, text's best, level and probability."""
-        pairs, (scales, shifts) = self.pairs, self.lines(shared, offsets)
+        pairs, (scales, shifts) = self.pairs, self.scale_shift(shared, offsets)
         scaled = self.scores * scales[pairs.labels]
         aligned = scaled + shifts[pairs.labels]
         best = pairs.best(aligned)
@@ -166,12 +177,12 @@ class _Fit:
 
     def _step(self, shared: Doubles, offsets: Doubles, *state: Doubles) -> tuple[Doubles, Doubles]:
         """The offsets do not interact, so they are eliminated and a small system is left."""
-        (scaled, best, levels, chances), pairs = state, self.pairs
+        (scaled, best, levels, probabilities), pairs = state, self.pairs
         slopes = shared[4:][np.searchsorted(self.knots[1:-1], levels)]
         common = slopes * self.commonness[pairs.labels]
         terms = np.r_[[common, common * scaled, -slopes * best], _ramps(levels, self.knots)]
-        errors = pairs.weights * (chances - pairs.truths)
-        curvatures = pairs.weights * chances * (1 - chances)
+        errors = pairs.weights * (probabilities - pairs.truths)
+        curvatures = pairs.weights * probabilities * (1 - probabilities)
 
         def by_label(values: Doubles) -> Doubles:
             return np.bincount(pairs.labels, values * slopes, len(offsets)).astype(np.float64)

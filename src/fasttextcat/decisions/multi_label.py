@@ -2,22 +2,26 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
-from fasttextcat._base.matrices import keep_values
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import keep_values
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.decisions.answers import ANSWERED, UNSURE, Answers
 from fasttextcat.decisions.held_out import HeldOut
 from fasttextcat.decisions.label_calibration import LabelCalibration, Pairs
 from fasttextcat.decisions.rule import DecisionRule
-from fasttextcat.decisions.thresholds import PER_LABEL, best_rank, label_cuts, probability_cuts
-from fasttextcat.learners.base import Learner, top_scores, true_cells
+from fasttextcat.decisions.thresholds import (
+    PER_LABEL,
+    best_rank,
+    label_thresholds,
+    probability_thresholds,
+)
+from fasttextcat.learners.base.learner import Learner, top_scores, true_cells
 from fasttextcat.multiclass.tree import Tree
 
 _RECORDED_SCORES = 1 << 21
@@ -25,8 +29,8 @@ _RECORDED_ROWS = 5000
 _BARELY = 1e-6  # the margin of a label that is given only because a text needs one
 
 
-class MultiLabel(DecisionRule):
-    """A label is given when its level passes its cut, or is among the text's `rank` highest.
+class MultiLabel(DecisionRule, stored_as="MultiLabel"):
+    """A label is given when its level passes its threshold, or is among the text's `rank` highest.
 
     With a `tree`, a label is at least as likely as any below it, and is given with them.
     """
@@ -34,7 +38,7 @@ class MultiLabel(DecisionRule):
     tree: Tree | None
 
     def __init__(
-        self, held_out: HeldOut, targets: Targets, thresholds: str | float, separator: str | None
+        self, held_out: HeldOut, targets: Targets, method: str | float, separator: str | None
     ) -> None:
         """`targets` are those of all training rows. `separator` is for labels that are paths."""
         self.tree = None if separator is None else Tree(targets.classes, separator)
@@ -42,24 +46,24 @@ class MultiLabel(DecisionRule):
             closed = self.tree.with_ancestors(targets.label_sets)
             targets = replace(targets, label_sets=closed)
             held_out = HeldOut(held_out.scores, replace(held_out.targets, label_sets=closed))
-        is_used = targets.weights > 0
-        members = targets.take(np.flatnonzero(is_used & (targets.groups >= 0))).membership()
-        counts = np.bincount(members.terms, minlength=targets.n_classes).astype(np.float64)
+        is_used = targets.sample_weight > 0
+        members = targets.take(np.flatnonzero(is_used & (targets.codes >= 0))).membership()
+        counts = np.bincount(members.indices, minlength=targets.n_classes).astype(np.float64)
         pairs = Pairs.of(held_out)
         self.calibration = LabelCalibration.fit(pairs, counts)
-        self.needs_one = thresholds == "auto" and bool(np.diff(members.starts).all())
-        self.cuts, self.rank = self._shared_cuts(pairs, counts, thresholds), 0
-        if thresholds in ("rcut", *PER_LABEL):
+        self.needs_one = method == "auto" and bool(np.diff(members.indptr).all())
+        self.thresholds, self.rank = self._shared_thresholds(pairs, counts, method), 0
+        if method in ("rcut", *PER_LABEL):
             levels = self._own_levels(held_out.scores)
             truths = held_out.targets.membership().to_dense() > 0
-            if thresholds == "rcut":
+            if method == "rcut":
                 self.rank = best_rank(levels, truths)
             else:
-                self.cuts = label_cuts(str(thresholds), levels, truths, self.cuts)
+                self.thresholds = label_thresholds(str(method), levels, truths, self.thresholds)
         self._keep_record(held_out)
 
     def suits(self, n_classes: int, multilabel: bool) -> bool:
-        return multilabel and n_classes == len(self.cuts)
+        return multilabel and n_classes == len(self.thresholds)
 
     def for_classes(self, old: Array, new: Array) -> "MultiLabel":
         """A new label is treated like the median one."""
@@ -71,8 +75,8 @@ class MultiLabel(DecisionRule):
             return np.concatenate([values, typical], axis=-1).take(sources, axis=-1)
 
         rule = copy(self)
-        rule.cuts, rule.calibration = extended(self.cuts), copy(self.calibration)
-        rule.calibration.lines = extended(self.calibration.lines)
+        rule.thresholds, rule.calibration = extended(self.thresholds), copy(self.calibration)
+        rule.calibration.scale_shift = extended(self.calibration.scale_shift)
         rule.tree = self.tree and Tree(new, self.tree.separator)
         return rule
 
@@ -90,7 +94,7 @@ class MultiLabel(DecisionRule):
 
     def top_from(self, learner: Learner, source: RowSource, k: int) -> tuple[Codes, Doubles]:
         """`top` of the learner's scores, without an array of them all. Not for a tree."""
-        return self._top(*learner._top(source, k, self.calibration.lines))
+        return self._top(*learner._top(source, k, self.calibration.scale_shift))
 
     def chosen(self, scores: Floats) -> Rows:
         return true_cells(self.margins(scores) > 0)
@@ -99,29 +103,31 @@ class MultiLabel(DecisionRule):
         self, scores: Floats, classes: Array, reasons: NDArray[np.uint8], min_probability: float
     ) -> Answers:
         """No label is an answer too. A text is unsure if `min_probability` takes all its labels."""
-        chosen, chances = self._given(scores)
-        kept = (chances >= min_probability) & (reasons[chosen.row_numbers()] == ANSWERED)
+        chosen, probabilities = self._given(scores)
+        kept = (probabilities >= min_probability) & (reasons[chosen.row_numbers()] == ANSWERED)
         given = keep_values(chosen, kept)
-        emptied = (np.diff(given.starts) == 0) & (np.diff(chosen.starts) > 0)
+        emptied = (np.diff(given.indptr) == 0) & (np.diff(chosen.indptr) > 0)
         reasons[emptied & (reasons == ANSWERED)] = UNSURE
-        chances = chances[kept]
-        order = np.lexsort((-chances, given.row_numbers()))  # each text's likeliest first
-        return Answers(classes, given.terms[order], chances[order], reasons, given.starts)
+        probabilities = probabilities[kept]
+        order = np.lexsort((-probabilities, given.row_numbers()))  # each text's likeliest first
+        return Answers(classes, given.indices[order], probabilities[order], reasons, given.indptr)
 
-    def _shared_cuts(self, pairs: Pairs, counts: Doubles, thresholds: str | float) -> Doubles:
+    def _shared_thresholds(self, pairs: Pairs, counts: Doubles, method: str | float) -> Doubles:
         calibration = self.calibration
-        if not isinstance(thresholds, str):
-            return calibration.level_of(np.full(len(counts), thresholds))
+        if not isinstance(method, str):
+            return calibration.level_of(np.full(len(counts), method))
         aligned = calibration.aligned(pairs.scores, pairs.labels)
-        chances = calibration.probabilities(calibration.levels(aligned, pairs.best(aligned)))
-        return calibration.level_of(probability_cuts(chances, pairs.truths, pairs.weights, counts))
+        probabilities = calibration.probabilities(calibration.levels(aligned, pairs.best(aligned)))
+        return calibration.level_of(
+            probability_thresholds(probabilities, pairs.truths, pairs.weights, counts)
+        )
 
     def _keep_record(self, held_out: HeldOut) -> None:
         step = max(held_out.scores.size // _RECORDED_SCORES, len(held_out.scores) // _RECORDED_ROWS)
         rows = np.arange(0, len(held_out.scores), step + 1)
         chosen, self.confidences = self._given(held_out.scores[rows])
         truths = held_out.targets.take(rows).membership().to_dense()
-        self.right = truths[chosen.row_numbers(), chosen.terms] > 0
+        self.right = truths[chosen.row_numbers(), chosen.indices] > 0
 
     def _own_levels(self, scores: Floats) -> Floats:
         return self.calibration.levels(self.calibration.aligned(scores))
@@ -131,13 +137,13 @@ class MultiLabel(DecisionRule):
 
     def _margins(self, levels: Floats) -> Floats:
         """In the units of the learner's scores."""
-        cuts = self.cuts.astype(np.float32)
+        thresholds = self.thresholds.astype(np.float32)
         if self.rank:
             best = top_scores(levels, self.rank + 1)[1]
-            cuts = best[:, -2:].mean(axis=1) if best.shape[1] > self.rank else best[:, -1] - 1
-            cuts = cuts[:, None]
-        margins: Floats = levels - cuts
-        margins /= self.calibration.lines[0]
+            thresholds = best[:, -2:].mean(axis=1) if best.shape[1] > self.rank else best[:, -1] - 1
+            thresholds = thresholds[:, None]
+        margins: Floats = levels - thresholds
+        margins /= self.calibration.scale_shift[0]
         if self.needs_one:
             empty = np.flatnonzero(margins.max(axis=1) <= 0)
             margins[empty, levels[empty].argmax(axis=1)] = _BARELY
@@ -152,25 +158,31 @@ class MultiLabel(DecisionRule):
         """Each text's labels, and the probability of each."""
         levels = self._own_levels(scores)
         chosen = true_cells(self._margins(levels) > 0)
-        found = self._raised(levels)[chosen.row_numbers(), chosen.terms]
+        found = self._raised(levels)[chosen.row_numbers(), chosen.indices]
         return chosen, self.calibration.probabilities(found)
 
-    def _state(self) -> dict[str, Any]:
-        state, tree = dict(vars(self)), self.tree
-        del state["tree"]
-        if tree is not None:
+    def stored_state(self) -> StateDict:
+        state = {
+            "calibration": self.calibration,
+            "needs_one": self.needs_one,
+            "cuts": self.thresholds,
+            "rank": self.rank,
+            "confidences": self.confidences,
+            "right": self.right,
+        }
+        if (tree := self.tree) is not None:
             state |= {"separator": tree.separator, "paths": tree.names[: tree.n_classes].tolist()}
         return state
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         self.calibration = state.get("calibration", LabelCalibration)
-        self.cuts = state.array("cuts", np.float64, self.calibration.lines.shape[1])
-        self.rank = state.integer("rank", 0, len(self.cuts))
+        self.thresholds = state.array("cuts", np.float64, self.calibration.scale_shift.shape[1])
+        self.rank = state.integer("rank", 0, len(self.thresholds))
         self.needs_one = state.get("needs_one", bool)
         self.confidences = state.array("confidences", np.float64, None)
         self.right = state.array("right", bool, len(self.confidences))
         self.tree = None
         if state.has("separator"):
             paths = np.array(state.get("paths", list), object)
-            state.require(paths.shape == self.cuts.shape, "the paths do not match the labels")
+            state.require(paths.shape == self.thresholds.shape, "the paths do not match the labels")
             self.tree = Tree(paths, state.get("separator", str))

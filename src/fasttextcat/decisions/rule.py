@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
-from fasttextcat._base.state import Stored
-from fasttextcat._core.rows import Rows
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._storage.state import Stored
 from fasttextcat.decisions.answers import Answers
 
 

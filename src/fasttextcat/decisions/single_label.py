@@ -1,12 +1,10 @@
 """The decision among exclusive classes."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
-from fasttextcat._base.state import State
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.decisions.answers import ANSWERED, NO_LABEL, UNSURE, Answers
 from fasttextcat.decisions.calibration import Calibration
 from fasttextcat.decisions.held_out import HeldOut
@@ -15,7 +13,7 @@ from fasttextcat.decisions.rule import DecisionRule
 _MAX_RECORD = 10_000
 
 
-class SingleLabel(DecisionRule):
+class SingleLabel(DecisionRule, stored_as="SingleLabel"):
     """The class with the best score wins. Calibration only says how sure that is."""
 
     def __init__(self, held_out: HeldOut) -> None:
@@ -23,7 +21,7 @@ class SingleLabel(DecisionRule):
         step = len(held_out.scores) // _MAX_RECORD + 1
         best, probabilities = self.top(held_out.scores[::step], 1)
         self.confidences = probabilities[:, 0]
-        self.right = best[:, 0] == held_out.targets.groups[::step]
+        self.right = best[:, 0] == held_out.targets.codes[::step]
 
     def suits(self, n_classes: int, multilabel: bool) -> bool:
         return not multilabel
@@ -47,10 +45,14 @@ class SingleLabel(DecisionRule):
         best[reasons != ANSWERED] = NO_LABEL
         return Answers(classes, best, probabilities, reasons)
 
-    def _state(self) -> dict[str, Any]:
-        return dict(vars(self))
+    def stored_state(self) -> StateDict:
+        return {
+            "calibration": self.calibration,
+            "confidences": self.confidences,
+            "right": self.right,
+        }
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         self.calibration = state.get("calibration", Calibration)
         self.confidences = state.array("confidences", np.float64, None)
         self.right = state.array("right", bool, len(self.confidences))

@@ -3,16 +3,16 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
-from fasttextcat._base.settings import check_choice, check_number
+from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import top_scores
+from fasttextcat.learners.base.learner import top_scores
 
 PER_LABEL = ("scut", "pcut")
 
-_DOUBT = 20  # true labels' worth of belief that a half is the right probability
+_PRIOR_LABELS = 20  # true labels' worth of belief that a half is the right probability
 _RARE = 30  # texts
 _RAREST_SHARE = 0.3  # of the common threshold
-_TRUST = 5  # held-out examples at which a label's own cut counts as much as the shared one
+_TRUST = 5  # held-out examples at which a label's own threshold counts as much as the shared one
 _HOPELESS_F1 = 0.1
 _MAX_RANK = 50
 
@@ -26,31 +26,33 @@ def check_thresholds(thresholds: object) -> None:
         raise InputError(f"thresholds must lie between 0 and 1, not at {thresholds!r}.")
 
 
-def probability_cuts(chances: Doubles, truths: Mask, weights: Doubles, counts: Doubles) -> Doubles:
+def probability_thresholds(
+    probabilities: Doubles, truths: Mask, weights: Doubles, counts: Doubles
+) -> Doubles:
     """For each label, the probability from which it is worth giving.
 
-    F1 is highest where the cut is half of that F1 (Lipton et al., 2014). Rare labels reach a lower
-    F1 than the others, so their cuts are lower.
+    F1 is highest where the threshold is half of that F1 (Lipton et al., 2014). Rare labels reach a
+    lower F1 than the others, so their thresholds are lower.
     """
-    order = np.argsort(-chances, kind="stable")
+    order = np.argsort(-probabilities, kind="stable")
     hits, n_true = np.cumsum((weights * truths)[order]), float(weights @ truths)
     f1 = _f1(hits, np.cumsum(weights[order]), n_true).max(initial=0)
-    common = (n_true * f1 + _DOUBT) / (n_true + _DOUBT) / 2
+    common = (n_true * f1 + _PRIOR_LABELS) / (n_true + _PRIOR_LABELS) / 2
     rare = min(_RARE, counts.mean() / 4) + 1e-9
     return np.asarray(common * (counts + _RAREST_SHARE * rare) / (counts + rare))
 
 
-def label_cuts(method: str, levels: Floats, truths: Mask, shared: Doubles) -> Doubles:
-    """SCut or PCut for each column, drawn to the `shared` cut as far as examples are lacking."""
-    cuts = shared.copy()
+def label_thresholds(method: str, levels: Floats, truths: Mask, shared: Doubles) -> Doubles:
+    """SCut or PCut for each column, drawn to the `shared` threshold where examples are few."""
+    thresholds = shared.copy()
     for label in np.flatnonzero(truths.any(axis=0)):
         column = levels[:, label].copy()
         rising, true = np.sort(column), np.sort(column[truths[:, label]])
         last = _best_level(rising, true) if method == "scut" else rising[-len(true)]
         if last is not None:
-            own = _cut_below(rising, last)
-            cuts[label] += (own - shared[label]) * len(true) / (len(true) + _TRUST)
-    return cuts
+            own = _threshold_below(rising, last)
+            thresholds[label] += (own - shared[label]) * len(true) / (len(true) + _TRUST)
+    return thresholds
 
 
 def best_rank(levels: Floats, truths: Mask) -> int:
@@ -68,7 +70,7 @@ def _best_level(rising: Floats, true: Floats) -> float | None:
     return float(falling[f1.argmax()]) if f1.max() >= _HOPELESS_F1 else None
 
 
-def _cut_below(rising: Floats, last: float) -> float:
+def _threshold_below(rising: Floats, last: float) -> float:
     """Halfway from the last accepted level to the next lower one."""
     n_lower = np.searchsorted(rising, np.float32(last))
     return (float(last) + float(rising[n_lower - 1])) / 2 if n_lower else float(last) - 1e-3

@@ -1,4 +1,4 @@
-"""What a fitted model holds: its settings, its size and the terms that speak for each class."""
+"""What a fitted model holds: its parameters, its size and the terms that speak for each class."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.classifying import Classifier
-from fasttextcat._base.settings import check_integer
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.parameters import check_integer
+from fasttextcat._core.sparse.rows import Rows
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError
 from fasttextcat.features.fields import FieldVectorizer
-from fasttextcat.learners.base import Learner
+from fasttextcat.learners.base.classifier import Classifier
+from fasttextcat.learners.base.learner import Learner
 from fasttextcat.multiclass.wrapper import Wrapper
 
 # A learner with no table of weights is asked about so many terms. Common terms come first.
@@ -45,14 +45,14 @@ class Description:
 
 
 def describe(model: Any, n_terms: int = 10, labels: Iterable[Any] | None = None) -> Description:
-    """A fitted model's settings, and up to `n_terms` terms for each class, or for these `labels`.
+    """A fitted model's parameters, and up to `n_terms` terms for each class, or for these `labels`.
 
     A term's strength is its weight in the class's score. For a learner with no such weights, it
     is how much higher the term alone scores than an empty text.
     """
     if not isinstance(model, Classifier):
         raise InputError(f"describe takes a fasttextcat classifier, not a {type(model).__name__}.")
-    model._require_fitted()
+    model.require_fitted()
     check_integer("n_terms", n_terms, 0)
     classes = model.classes_.tolist()
     chosen = classes if labels is None else list(labels)
@@ -68,7 +68,7 @@ def describe(model: Any, n_terms: int = 10, labels: Iterable[Any] | None = None)
     strongest: dict[Any, list[StrongTerm]] = {}
     if n_terms:
         strengths_for = _strengths(learner, n_columns)
-        shares_output = learner._n_outputs < len(classes)
+        shares_output = learner.n_outputs_ < len(classes)
         for label in chosen:
             strengths = strengths_for(0 if shares_output else codes[label])
             strengths = -strengths if shares_output and codes[label] == 0 else strengths
@@ -77,7 +77,7 @@ def describe(model: Any, n_terms: int = 10, labels: Iterable[Any] | None = None)
             strongest[label] = list(map(StrongTerm, names, strengths[best].tolist()))
     return Description(
         type(learner).__name__,
-        _settings(model),
+        _params(model),
         classes,
         model.multilabel_,
         learner.n_features_in_,
@@ -86,15 +86,15 @@ def describe(model: Any, n_terms: int = 10, labels: Iterable[Any] | None = None)
     )
 
 
-def _settings(model: Classifier) -> dict[str, Any]:
-    settings = model.get_params()
+def _params(model: Classifier) -> dict[str, Any]:
+    params = model.get_params()
     if isinstance(model, TextClassifier):
         for name, part in ("learner", model.learner_), ("vectorizer", model.vectorizer_):
-            settings.pop(name, None)
-            settings |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+            params.pop(name, None)
+            params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
     return {
         name: type(value).__name__ if hasattr(value, "get_params") else value
-        for name, value in settings.items()
+        for name, value in params.items()
         if not name.endswith("n_jobs")
     }
 

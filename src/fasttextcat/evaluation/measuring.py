@@ -8,15 +8,16 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Labels
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.texts import as_texts
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.estimator import twin_of
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.texts import as_texts
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.report import Report
 from fasttextcat.evaluation.sample import Sample, Unlabelled
-from fasttextcat.learners.base import Learner
+from fasttextcat.learners.base.learner import Learner
 from fasttextcat.metrics.label_matrix import LabelMatrix, check_lengths, label_matrix
 from fasttextcat.metrics.outcomes import Outcomes
 from fasttextcat.metrics.ranks import as_scores, batches
@@ -42,7 +43,7 @@ def evaluate(
             f"evaluate takes a fitted fasttextcat model, not a {type(model).__name__}. "
             "For another library's answers, use Report.from_predictions."
         )
-    model._require_fitted()
+    model.require_fitted()
     if separator is None:
         separator = getattr(getattr(model, "learner_", model), "separator", None)
     with threads.thread_limit(n_jobs):
@@ -70,7 +71,7 @@ def evaluate(
     if not isinstance(inputs, Rows):
         rows = [mistake.row for mistake in report.mistakes]
         report._texts = dict(zip(rows, inputs[np.array(rows, np.int64)].to_list(), strict=True))
-        as_measured: Any = model._twin()  # shares this fit, and outlasts a refit
+        as_measured: Any = twin_of(model)  # shares this fit, and outlasts a refit
         report._explain = as_measured.explain
     return report
 

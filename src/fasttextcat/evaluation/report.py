@@ -238,7 +238,7 @@ class Report:
         if not same_rows or (ours.true != theirs.true).nnz:
             raise InputError(
                 "The two reports have different true labels. A paired test needs the same texts, "
-                "in the same order and with the same `unlabelled` setting."
+                "in the same order and with the same `unlabelled` parameter."
             )
         measure = measure or ("micro_f1" if self.multilabel else "accuracy")
         return paired_test_of(self._outcomes, other._outcomes, measure, n_resamples, random_state)
@@ -259,13 +259,13 @@ class Report:
 
     def table(self, max_classes: int | None = 50) -> "RenderableType":
         """The figures for a Rich console, with the `max_classes` largest classes."""
-        from fasttextcat.evaluation.terminal import tables
+        from fasttextcat.evaluation.rendering.terminal import tables
 
         return tables(self, max_classes)
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Writes one self-contained page. It quotes the texts of the most confident mistakes."""
-        from fasttextcat.evaluation.page import save_page
+        from fasttextcat.evaluation.rendering.page import save_page
 
         save_page(self, path)
 
@@ -273,7 +273,7 @@ class Report:
         return self.table()
 
     def __str__(self) -> str:
-        from fasttextcat.evaluation.terminal import as_plain_text
+        from fasttextcat.evaluation.rendering.terminal import as_plain_text
 
         return as_plain_text(self.table())
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.settings import check_choice
+from fasttextcat._base.parameters import check_choice
 from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import LabelMatrix
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Mask
-from fasttextcat._base.state import State, Stored
-from fasttextcat._base.texts import TextColumn, as_texts
-from fasttextcat._core import tokens
-from fasttextcat._core.texts import Texts
-from fasttextcat._core.tokens import RULES, Tokenizer
-from fasttextcat._core.word_table import WordTable
-from fasttextcat._core.words import Words
+from fasttextcat._core.text import tokens
+from fasttextcat._core.text.texts import Texts
+from fasttextcat._core.text.tokens import RULES, Tokenizer
+from fasttextcat._core.text.word_table import WordTable
+from fasttextcat._core.text.words import Words
+from fasttextcat._data.texts import TextInput, as_texts
+from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.features.html import strip_html
 from fasttextcat.features.stop_words import ENGLISH
@@ -25,7 +25,7 @@ def tokenize(text: str) -> list[str]:
     return tokens.tokenize(str.__str__(text or ""))
 
 
-class Analyzer(Stored):
+class Analyzer(Stored, stored_as="Analyzer"):
     """Everything that decides a text's words. It learns nothing from the texts."""
 
     def __init__(
@@ -48,7 +48,7 @@ class Analyzer(Stored):
     def changes_words(self) -> bool:
         return bool(self.language or self.lemmas)
 
-    def prepare(self, column: TextColumn, fields: list[str] | None = None) -> Texts:
+    def prepare(self, column: TextInput, fields: list[str] | None = None) -> Texts:
         texts = as_texts(column, fields)
         if not self.strips_html:
             return texts
@@ -75,10 +75,10 @@ class Analyzer(Stored):
             raise InputError(f"stemmer must be a dict or one of {languages}: {self.language!r}.")
         return Stemmer.Stemmer(self.language, 0)
 
-    def _tokens_of(self, words: Iterable[str], setting: str) -> list[list[str]]:
+    def _tokens_of(self, words: Iterable[str], param: str) -> list[list[str]]:
         listed = list(words)
         if not all(isinstance(word, str) for word in listed):
-            raise InputError(f"{setting} must hold strings only.")
+            raise InputError(f"{param} must hold strings only.")
         texts, tokenizer = as_texts(listed), Tokenizer(self.rules)
         return [tokenizer.tokens(texts, row) for row in range(len(texts))]
 
@@ -105,7 +105,7 @@ class Analyzer(Stored):
             if len(word) == 1 and lemma
         }
 
-    def _state(self) -> dict[str, Any]:
+    def stored_state(self) -> StateDict:
         return {
             "rules": self.rules,
             "strips_html": self.strips_html,
@@ -115,7 +115,7 @@ class Analyzer(Stored):
             "lemmas": Words.of(self.lemmas.values()).data,
         }
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         self.rules, self.strips_html = state.get("rules", str), state.get("strips_html", bool)
         state.require(self.rules in RULES, "the tokenizer's rules are unknown")
         self.stop_words = stored_words(state, "stop_words")

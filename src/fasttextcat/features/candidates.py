@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasttextcat._base.arrays import Codes
-from fasttextcat._core.words import Words
+from fasttextcat._core.text.words import Words
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.ngrams import frequent_ngrams
 from fasttextcat.features.vocabulary import NO_COLUMN, Vocabulary
@@ -24,7 +24,7 @@ def candidate_terms(corpus: Corpus, limits: Limits) -> tuple[Vocabulary, Codes]:
     """The vocabulary, with the commonest terms in the first columns, and their text counts."""
     least = max(limits.min_texts, limits.ngram_min_texts)
     levels = frequent_ngrams(corpus, limits.ngram_range[1], least)
-    return terms_within(limits, corpus.words, corpus.text_counts(), levels)
+    return terms_within(limits, corpus.words, corpus.document_frequencies(), levels)
 
 
 def terms_within(

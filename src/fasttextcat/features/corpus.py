@@ -9,11 +9,11 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes
-from fasttextcat._base.texts import TextColumn
-from fasttextcat._core import corpus as kernel
-from fasttextcat._core.texts import Texts, concatenate
-from fasttextcat._core.word_table import WordTable
-from fasttextcat._core.words import Words
+from fasttextcat._core.text import corpus as kernel
+from fasttextcat._core.text.texts import Texts, concatenate
+from fasttextcat._core.text.word_table import WordTable
+from fasttextcat._core.text.words import Words
+from fasttextcat._data.texts import TextInput
 from fasttextcat.features.analysis import Analyzer
 
 
@@ -36,14 +36,14 @@ class Corpus:
     def take(self, rows: Array | slice) -> "Corpus":
         return replace(self, sequences=self.sequences[rows])
 
-    def text_counts(self) -> Codes:
+    def document_frequencies(self) -> Codes:
         """For each word, the number of texts that hold it."""
         parts = even_parts(self.sequences)
         counts = threads.run(lambda part: kernel.count_texts(part, len(self.words)), parts)
         return reduce(np.add, counts)
 
 
-def encode(batches: Iterable[TextColumn], analyzer: Analyzer) -> Corpus:
+def encode(batches: Iterable[TextInput], analyzer: Analyzer) -> Corpus:
     """The corpus of these texts, with stop words out and stems in. No text is kept."""
     words, sequences = split_into_words(map(analyzer.prepare, batches), analyzer.rules)
     if len(analyzer.stop_words) or analyzer.changes_words:

@@ -1,25 +1,23 @@
 """A fitted vectorizer's state: all that turns a text into a row."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Floats
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.state import State, Stored
-from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat._core.terms import STOP, Lexicon, TermCounts
-from fasttextcat._core.texts import Texts
-from fasttextcat._core.weighing import NORMS, TFS, Weighed, Weigher
-from fasttextcat._core.word_table import WordTable
-from fasttextcat._core.words import Words
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.text.terms import STOP, Lexicon, TermCounts
+from fasttextcat._core.text.texts import Texts
+from fasttextcat._core.text.weighing import NORMS, TFS, Weighed, Weigher
+from fasttextcat._core.text.word_table import WordTable
+from fasttextcat._core.text.words import Words
+from fasttextcat._data.matrices import collect
+from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.corpus import Corpus, split_into_words
 from fasttextcat.features.vocabulary import Vocabulary
 
 
-class FeatureMap(Stored):
+class FeatureMap(Stored, stored_as="FeatureMap"):
     """`weights` covers the columns and then, with subwords, an unknown word.
 
     Once a learner has `folded` the known words' subwords into its weights for those words, only
@@ -50,8 +48,9 @@ class FeatureMap(Stored):
         """Whether a text needs no step in Python before the kernels."""
         return not (self.analyzer.changes_words or self.analyzer.strips_html)
 
-    def changed(self, **changes: Any) -> "FeatureMap":
-        return FeatureMap(**(self._state() | changes))
+    def with_weights(self, term_weights: Floats, folded: bool | None = None) -> "FeatureMap":
+        folded = self.folded if folded is None else folded
+        return FeatureMap(self.analyzer, self.vocabulary, term_weights, self.tf, self.norm, folded)
 
     def source(self, texts: Texts | Corpus, evidence: NDArray[np.uint8] | None = None) -> RowSource:
         """The rows of prepared texts or of a corpus, made as they are read."""
@@ -84,11 +83,17 @@ class FeatureMap(Stored):
         ids = np.where(self.analyzer.is_stop_word(words), np.int32(STOP), ids)
         return _lexicon(self.vocabulary, WordTable(words, ids), self.analyzer)
 
-    def _state(self) -> dict[str, Any]:
-        names = "analyzer", "vocabulary", "weights", "tf", "norm", "folded"
-        return {name: getattr(self, name) for name in names}
+    def stored_state(self) -> StateDict:
+        return {
+            "analyzer": self.analyzer,
+            "vocabulary": self.vocabulary,
+            "weights": self.weights,
+            "tf": self.tf,
+            "norm": self.norm,
+            "folded": self.folded,
+        }
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         vocabulary = state.get("vocabulary", Vocabulary)
         n_weights = vocabulary.n_columns + vocabulary.n_subwords + (vocabulary.n_subwords > 0)
         weights = state.array("weights", np.float32, n_weights)
@@ -121,4 +126,4 @@ def _lexicon(
 
 def collected_counts(vocabulary: Vocabulary, corpus: Corpus, binary: bool) -> Rows:
     counts = collect(corpus_counts(vocabulary, corpus))
-    return counts.with_values(counts.values > 0) if binary else counts
+    return counts.with_data(counts.data > 0) if binary else counts

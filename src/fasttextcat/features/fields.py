@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.matrices import collect, stack
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._base.texts import Batched, FieldTexts, SeparateFields, TextColumn, as_texts
-from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat._core.texts import Texts
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.text.texts import Texts
+from fasttextcat._data.matrices import collect, stack
+from fasttextcat._data.targets import Targets
+from fasttextcat._data.texts import Batched, FieldTexts, SeparateFields, TextInput, as_texts
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.feature_map import FeatureMap
@@ -63,23 +63,23 @@ class FieldMaps:
         return list(names)
 
 
-class FieldVectorizer(Vectorizer):
+class FieldVectorizer(Vectorizer, stored_as="FieldVectorizer"):
     """Learns each named field's terms apart, and sets the fields' rows side by side."""
 
     parts_: dict[str, Vectorizer]
 
-    def __init__(self, fields: Sequence[str], **settings: Any) -> None:
-        super().__init__(**settings)
+    def __init__(self, fields: Sequence[str], **params: Any) -> None:
+        super().__init__(**params)
         self.fields = fields
 
     @classmethod
-    def _defaults(cls) -> dict[str, Any]:  # type: ignore[override]
-        return Vectorizer._defaults() | {"fields": None}
+    def default_params(cls) -> dict[str, Any]:  # type: ignore[override]
+        return Vectorizer.default_params() | {"fields": None}
 
     def columns_of(self, field: str) -> Array:
         return np.array(cast(FieldMaps, self.map_).columns[field])
 
-    def _encode(self, texts: TextColumn | Corpus) -> Corpus:
+    def _encode(self, texts: TextInput | Corpus) -> Corpus:
         if isinstance(texts, FieldCorpus):
             return texts
         batches = list(map(self._separate, texts.columns if type(texts) is Batched else [texts]))
@@ -100,10 +100,10 @@ class FieldVectorizer(Vectorizer):
     def _assemble(self, parts: dict[str, Vectorizer]) -> None:
         self.parts_, self.fields_ = parts, SeparateFields(parts)
         self.map_ = cast(FeatureMap, FieldMaps({name: part.map_ for name, part in parts.items()}))
-        self.n_texts_, self._fitted = parts[self.fields[0]].n_texts_, True
+        self.n_texts_, self._is_fitted = parts[self.fields[0]].n_texts_, True
 
-    def _prepare(self, texts: TextColumn) -> Texts:
-        self._require_fitted()
+    def _prepare(self, texts: TextInput) -> Texts:
+        self.require_fitted()
         fields = self._separate(texts).items()
         return cast(Texts, FieldTexts({f: self.parts_[f]._prepare(own) for f, own in fields}))
 
@@ -117,10 +117,10 @@ class FieldVectorizer(Vectorizer):
             evidence[:] = found.max(axis=0) * found.all(axis=0)
         return rows
 
-    def _separate(self, texts: TextColumn) -> dict[str, Texts]:
+    def _separate(self, texts: TextInput) -> dict[str, Texts]:
         return self._separate_texts(texts).parts
 
-    def _separate_texts(self, texts: TextColumn) -> FieldTexts:
+    def _separate_texts(self, texts: TextInput) -> FieldTexts:
         if isinstance(texts, list) and not texts:
             texts = dict.fromkeys(self.fields, ())
         if not isinstance(texts, Mapping | FieldTexts):
@@ -131,28 +131,28 @@ class FieldVectorizer(Vectorizer):
         return cast(FieldTexts, as_texts(texts, SeparateFields(self.fields)))
 
     def _plain(self) -> Vectorizer:
-        return Vectorizer(**common_settings(self))
+        return Vectorizer(**common_params(self))
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         return {"parts": list(self.parts_.values())}
 
-    def _restore_fitted(self, state: State) -> None:
+    def restore_fitted(self, state: State) -> None:
         parts = state.items("parts", Vectorizer)
-        are_plain = all(type(part) is Vectorizer and part._fitted for part in parts)
+        are_plain = all(type(part) is Vectorizer and part.is_fitted for part in parts)
         names = {field for field in self.fields if isinstance(field, str)}
         state.require(parts and are_plain and len(parts) == len(names), "a field has no terms")
         self._assemble(dict(zip(self.fields, parts, strict=True)))
 
 
-def common_settings(vectorizer: Vectorizer) -> dict[str, Any]:
-    """The settings that every vectorizer has."""
-    return {name: getattr(vectorizer, name) for name in Vectorizer._defaults()}
+def common_params(vectorizer: Vectorizer) -> dict[str, Any]:
+    """The parameters that every vectorizer has."""
+    return {name: getattr(vectorizer, name) for name in Vectorizer.default_params()}
 
 
 def _side_by_side(sources: list[RowSource]) -> Rows:
     n_parts, n_rows, parts, width = len(sources), len(sources[0]), [], 0
     for rows in map(collect, sources):
-        parts.append(Rows(rows.starts, rows.terms + width, rows.values, width + rows.n_terms))
+        parts.append(Rows(rows.indptr, rows.indices + width, rows.data, width + rows.n_terms))
         width += rows.n_terms
     woven = stack(parts).take(np.arange(n_parts * n_rows).reshape(n_parts, n_rows).T.ravel())
-    return Rows(woven.starts[::n_parts].copy(), woven.terms, woven.values, width)
+    return Rows(woven.indptr[::n_parts].copy(), woven.indices, woven.data, width)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Codes
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.targets import Targets
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.targets import Targets
 from fasttextcat.errors import InputError
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.candidates import Limits, candidate_terms
@@ -26,16 +26,16 @@ _PRESENCE: dict[str, Any] = {
 }
 
 
-class KeywordVectorizer(Vectorizer):
+class KeywordVectorizer(Vectorizer, stored_as="KeywordVectorizer"):
     """A text's row has a 1 for each of these words and phrases in it. The texts teach nothing."""
 
-    def __init__(self, keywords: Sequence[str], **settings: Any) -> None:
-        super().__init__(**settings | _PRESENCE)
+    def __init__(self, keywords: Sequence[str], **params: Any) -> None:
+        super().__init__(**params | _PRESENCE)
         self.keywords = keywords
 
     @classmethod
-    def _defaults(cls) -> dict[str, Any]:  # type: ignore[override]
-        return Vectorizer._defaults() | {"keywords": None}
+    def default_params(cls) -> dict[str, Any]:  # type: ignore[override]
+        return Vectorizer.default_params() | {"keywords": None}
 
     def keyword_columns(self) -> Codes:
         """Each keyword's column. Keywords that fold to the same tokens share one."""
@@ -63,5 +63,5 @@ class KeywordVectorizer(Vectorizer):
     def _find(vocabulary: Vocabulary, phrases: Corpus) -> Codes:
         """Among the terms in a phrase, the one that is as long as the phrase."""
         rows = collect(corpus_counts(vocabulary, phrases))
-        lengths = ngram_links(vocabulary)[rows.terms, 0]
-        return np.asarray(rows.terms[lengths == phrases.sequences.sizes[rows.row_numbers()]])
+        lengths = ngram_links(vocabulary)[rows.indices, 0]
+        return np.asarray(rows.indices[lengths == phrases.sequences.sizes[rows.row_numbers()]])

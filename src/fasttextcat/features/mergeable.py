@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasttextcat._base.arrays import Codes
-from fasttextcat._core.word_table import WordTable
-from fasttextcat._core.words import Words
+from fasttextcat._core.text.word_table import WordTable
+from fasttextcat._core.text.words import Words
 from fasttextcat.features.candidates import Limits, terms_within
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.ngrams import frequent_ngrams
@@ -14,7 +14,7 @@ from fasttextcat.features.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class TextCounts:
+class DocumentFrequencies:
     """How many texts hold each word and n-gram. `levels` are as `frequent_ngrams` gives them."""
 
     words: Words
@@ -22,12 +22,14 @@ class TextCounts:
     levels: list[Codes]
 
     @staticmethod
-    def of(corpus: Corpus, longest: int) -> "TextCounts":
+    def of(corpus: Corpus, longest: int) -> "DocumentFrequencies":
         """Nothing is left out, since a term that is rare here may be frequent in the whole."""
-        return TextCounts(corpus.words, corpus.text_counts(), frequent_ngrams(corpus, longest, 1))
+        return DocumentFrequencies(
+            corpus.words, corpus.document_frequencies(), frequent_ngrams(corpus, longest, 1)
+        )
 
     @staticmethod
-    def merge(parts: list["TextCounts"]) -> "TextCounts":
+    def merge(parts: list["DocumentFrequencies"]) -> "DocumentFrequencies":
         """The counts of consecutive parts, with the terms in the order that the whole gives."""
         table = WordTable()
         word_places = [table.add_words(part.words) for part in parts]
@@ -42,7 +44,7 @@ class TextCounts:
             merged, places = _add_repeats(np.concatenate(renumbered))
             levels.append(merged)
             prefix_places = np.split(places, np.cumsum([len(level) for level in found])[:-1])
-        return TextCounts(table.words(), by_word, levels)
+        return DocumentFrequencies(table.words(), by_word, levels)
 
     def candidates(self, limits: Limits) -> tuple[Vocabulary, Codes]:
         """What `candidate_terms` gives for the texts that were counted."""

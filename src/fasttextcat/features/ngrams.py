@@ -6,9 +6,9 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Codes
-from fasttextcat._core import corpus as kernel
-from fasttextcat._core.pairs import PairTable
-from fasttextcat._core.texts import Texts, concatenate
+from fasttextcat._core.text import corpus as kernel
+from fasttextcat._core.text.pairs import PairTable
+from fasttextcat._core.text.texts import Texts, concatenate
 from fasttextcat.features.corpus import Corpus, even_parts
 
 _WORDS_PER_TASK = 1 << 24  # bounds a task's memory

@@ -7,7 +7,7 @@ from typing import Any
 
 from fasttextcat.features.corpus import Corpus
 
-SETTINGS: dict[str, Any] = {
+PARAMS: dict[str, Any] = {
     "tokens": "punctuation",
     "ngram_range": (1, 2),
     "ngram_weight": 0.65,  # at full weight, pairs drown the words of a small corpus

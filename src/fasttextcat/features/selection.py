@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
 
 _CANDIDATES_PER_TERM = 4  # greedy selection chooses among this many times the terms wanted
 
@@ -15,9 +15,9 @@ _CANDIDATES_PER_TERM = 4  # greedy selection chooses among this many times the t
 def select_terms(method: str, counts: Rows, targets: Targets | None, n_wanted: int) -> Array:
     """The columns to keep, rising."""
     if method == "sklearn":  # its own sort, which is not stable, so that ties fall as they do there
-        return np.sort(np.argsort(-sparse.column_sums(counts))[:n_wanted])
+        return np.sort(np.argsort(-csr.column_sums(counts))[:n_wanted])
     if method == "frequency":
-        scores = sparse.column_sums(counts)
+        scores = csr.column_sums(counts)
     elif targets is not None and method == "greedy":
         return np.sort(_greedy(counts, targets, n_wanted))
     else:
@@ -29,9 +29,9 @@ def select_terms(method: str, counts: Rows, targets: Targets | None, n_wanted: i
 def chi_squared(counts: Rows, targets: Targets) -> Doubles:
     """Of a term's counts in the classes against their shares of the rows, as in scikit-learn."""
     observed, sizes = targets.class_sums(counts), targets.class_totals()
-    totals, shares = sparse.column_sums(observed), sizes / sizes.sum()
-    squares = observed.values.astype(np.float64) ** 2 / shares[observed.row_numbers()].clip(1e-300)
-    return np.bincount(observed.terms, squares, counts.n_terms) / totals.clip(1e-300) - totals
+    totals, shares = csr.column_sums(observed), sizes / sizes.sum()
+    squares = observed.data.astype(np.float64) ** 2 / shares[observed.row_numbers()].clip(1e-300)
+    return np.bincount(observed.indices, squares, counts.n_terms) / totals.clip(1e-300) - totals
 
 
 def information_in_texts(counts: Rows, targets: Targets) -> Doubles:
@@ -42,16 +42,16 @@ def information_in_texts(counts: Rows, targets: Targets) -> Doubles:
 def information_in_occurrences(counts: Rows, targets: Targets) -> Doubles:
     """The mutual information between an occurrence's class and whether it is of the term."""
     by_class = targets.class_sums(counts)
-    return _information(by_class, sparse.row_sums(by_class))
+    return _information(by_class, csr.row_sums(by_class))
 
 
 def _information(by_class: Rows, sizes: Doubles) -> Doubles:
     """From the 2 x K tables, visiting only the cells where the term occurs."""
-    present, size = by_class.values.astype(np.float64), sizes[by_class.row_numbers()]
+    present, size = by_class.data.astype(np.float64), sizes[by_class.row_numbers()]
     cells = _x_log_x(present) + _x_log_x(size - present) - _x_log_x(size)
-    totals, whole = sparse.column_sums(by_class), sizes.sum(keepdims=True)
+    totals, whole = csr.column_sums(by_class), sizes.sum(keepdims=True)
     margins = _x_log_x(totals) + _x_log_x(whole - totals) - _x_log_x(whole)
-    return (np.bincount(by_class.terms, cells, by_class.n_terms) - margins) / whole
+    return (np.bincount(by_class.indices, cells, by_class.n_terms) - margins) / whole
 
 
 def _x_log_x(x: Doubles) -> Doubles:
@@ -66,7 +66,7 @@ def _greedy(counts: Rows, targets: Targets, n_wanted: int) -> Array:
     """
     ranking = np.argsort(-information_in_texts(counts, targets), kind="stable")
     candidates = ranking[: _CANDIDATES_PER_TERM * n_wanted + 200]
-    rows = np.flatnonzero(targets.groups >= 0)
+    rows = np.flatnonzero(targets.codes >= 0)
     X = counts.take(rows).to_scipy()[:, candidates].astype(bool).astype(np.float64)
     by_term, Y = X.T.tocsr(), targets.take(rows).membership().to_scipy()
     sizes = np.diff(by_term.indptr)

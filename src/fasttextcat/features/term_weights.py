@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
-from fasttextcat._base.matrices import collect, keep_values
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import collect, keep_values
+from fasttextcat._data.targets import Targets
 from fasttextcat.features.vocabulary import Vocabulary
 
 FROM_LABELS = ("entropy", "nb")
@@ -23,7 +23,7 @@ _MANY_TERMS = 100  # in a text
 def learn(
     method: str | None,
     vocabulary: Vocabulary,
-    text_counts: Codes,
+    document_frequencies: Codes,
     counts: RowSource,
     targets: Targets | None,
 ) -> Floats:
@@ -32,29 +32,35 @@ def learn(
     if method in FROM_COUNTS:
         counts = _known_terms(collect(counts), vocabulary.n_columns)
     if targets is not None and method in FROM_LABELS:
-        targets = replace(targets, weights=np.sign(targets.weights))
+        targets = replace(targets, sample_weight=np.sign(targets.sample_weight))
         by_class = targets.class_sums(collect(counts), presence=True)
     # A large corpus of long texts has so many rare terms that they would fill each row's norm.
-    is_rich = expansions is None and text_counts.sum() > _MANY_TERMS * len(counts)
+    is_rich = expansions is None and document_frequencies.sum() > _MANY_TERMS * len(counts)
     idf_power = 0.3 if is_rich else 0.5
 
-    def weigh(text_counts: Array, by_class: Rows | None) -> Array:
+    def weigh(document_frequencies: Array, by_class: Rows | None) -> Array:
         if by_class is None or targets is None:
-            return idf(text_counts, len(counts)) if method else np.ones(len(text_counts))
+            return (
+                idf(document_frequencies, len(counts))
+                if method
+                else np.ones(len(document_frequencies))
+            )
         if method == "nb":
             return log_count_ratio(by_class)
         focus = _LEAST_FOCUS + (1 - _LEAST_FOCUS) * class_focus(by_class, targets.class_totals())
-        return idf(text_counts, len(counts)) ** idf_power * np.sqrt(focus)
+        return idf(document_frequencies, len(counts)) ** idf_power * np.sqrt(focus)
 
     weights = (
-        redundancy(collect(counts)) if method == "redundancy" else weigh(text_counts, by_class)
+        redundancy(collect(counts))
+        if method == "redundancy"
+        else weigh(document_frequencies, by_class)
     )
     if expansions is None:
         return weights.astype(np.float32)
     # A subword's texts are taken to be those of its words together, which needs no new count.
-    holders = expansions.with_values(text_counts[expansions.row_numbers()])
-    subword_counts = np.minimum(sparse.column_sums(holders), len(counts)).astype(np.intp)
-    by_class = by_class and sparse.multiply(by_class, expansions, presence=True)
+    by_word = expansions.with_data(document_frequencies[expansions.row_numbers()])
+    subword_counts = np.minimum(csr.column_sums(by_word), len(counts)).astype(np.intp)
+    by_class = by_class and csr.multiply(by_class, expansions, presence=True)
     subword_weights = weigh(subword_counts, by_class)
     subword_weights *= _SUBWORD_WEIGHT / max(np.median(subword_weights), 1e-3)
     unknown_word = np.median(weights[~vocabulary.is_ngram()])
@@ -63,20 +69,20 @@ def learn(
 
 def _known_terms(counts: Rows, n_columns: int) -> Rows:
     """The counts without the subwords of the words that were dropped."""
-    if counts.n_terms > n_columns and counts.terms.max() >= n_columns:
-        counts = keep_values(counts, counts.terms < n_columns)
-    return Rows(counts.starts, counts.terms, counts.values, n_columns)
+    if counts.n_terms > n_columns and counts.indices.max() >= n_columns:
+        counts = keep_values(counts, counts.indices < n_columns)
+    return Rows(counts.indptr, counts.indices, counts.data, n_columns)
 
 
-def idf(text_counts: Array, n_texts: int) -> Doubles:
+def idf(document_frequencies: Array, n_texts: int) -> Doubles:
     """scikit-learn's smoothed inverse document frequency."""
-    return np.log(np.float32(1 + n_texts) / (text_counts + 1).astype(np.float32)) + 1
+    return np.log(np.float32(1 + n_texts) / (document_frequencies + 1).astype(np.float32)) + 1
 
 
 def redundancy(counts: Rows) -> Doubles:
     """log N less the entropy of a term's occurrences over the texts (Leopold and Kindermann)."""
-    totals = sparse.column_sums(counts)
-    spread = sparse.column_sums(counts.with_values(counts.values * np.log(counts.values)))
+    totals = csr.column_sums(counts)
+    spread = csr.column_sums(counts.with_data(counts.data * np.log(counts.data)))
     entropy = np.log(np.maximum(totals, 1)) - spread / np.maximum(totals, 1)
     return np.maximum(np.log(counts.n_rows) - entropy, 0)
 
@@ -86,22 +92,22 @@ def class_focus(by_class: Rows, class_sizes: Doubles) -> Doubles:
     n_classes = max(int(np.count_nonzero(class_sizes)), 2)
     balance = class_sizes.sum() / n_classes / np.maximum(class_sizes, 1e-30)
     prior = _PRIOR_TEXTS / n_classes
-    counts = by_class.values * balance.astype(np.float32).repeat(np.diff(by_class.starts))
-    totals = sparse.column_sums(by_class.with_values(counts)) + n_classes * prior
+    counts = by_class.data * balance.astype(np.float32).repeat(np.diff(by_class.indptr))
+    totals = csr.column_sums(by_class.with_data(counts)) + n_classes * prior
     counts += prior
     above_prior = counts * np.log(counts) - np.float32(prior * np.log(prior))
-    spread = sparse.column_sums(by_class.with_values(above_prior))
+    spread = csr.column_sums(by_class.with_data(above_prior))
     entropy = np.log(totals) - (spread + n_classes * prior * np.log(prior)) / totals
     return np.clip(1 - entropy / np.log(n_classes), 0, 1)
 
 
 def log_count_ratio(by_class: Rows) -> Doubles:
     """The size of NBSVM's ratio (Wang and Manning, 2012), for the class where it is largest."""
-    n_terms, lengths = by_class.n_terms, np.diff(by_class.starts)
-    totals, masses = sparse.column_sums(by_class), sparse.row_sums(by_class)
-    inside = (by_class.values + 1.0) / (masses + n_terms).repeat(lengths)
-    elsewhere = np.maximum(totals[by_class.terms] - by_class.values, 0) + 1
+    n_terms, lengths = by_class.n_terms, np.diff(by_class.indptr)
+    totals, masses = csr.column_sums(by_class), csr.row_sums(by_class)
+    inside = (by_class.data + 1.0) / (masses + n_terms).repeat(lengths)
+    elsewhere = np.maximum(totals[by_class.indices] - by_class.data, 0) + 1
     outside = elsewhere / (masses.sum() - masses + n_terms).repeat(lengths)
     ratios = np.zeros(n_terms)
-    np.maximum.at(ratios, by_class.terms, np.abs(np.log(inside / outside)))
+    np.maximum.at(ratios, by_class.indices, np.abs(np.log(inside / outside)))
     return ratios

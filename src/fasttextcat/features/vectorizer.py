@@ -3,23 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Labels, Matrix
-from fasttextcat._base.estimator import Estimator
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.settings import check_choice, check_integer, check_number
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets, as_targets
-from fasttextcat._base.texts import Batched, TextColumn, as_texts, field_names, text_batches
+from fasttextcat._base.estimator import refitting
+from fasttextcat._base.parameters import check_choice, check_integer, check_number
 from fasttextcat._base.threads import thread_limit
-from fasttextcat._core.rows import RowSource
-from fasttextcat._core.texts import Texts
-from fasttextcat._core.tokens import RULES
-from fasttextcat._core.weighing import NORMS, TFS, Weighed
+from fasttextcat._core.sparse.rows import RowSource
+from fasttextcat._core.text.texts import Texts
+from fasttextcat._core.text.tokens import RULES
+from fasttextcat._core.text.weighing import NORMS, TFS, Weighed
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._data.texts import Batched, TextInput, as_texts, field_names, text_batches
+from fasttextcat._storage.estimator import StoredEstimator
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features import recipe, selection, term_weights
 from fasttextcat.features.analysis import Analyzer
@@ -28,11 +29,15 @@ from fasttextcat.features.corpus import Corpus, encode
 from fasttextcat.features.feature_map import FeatureMap, collected_counts, corpus_counts
 from fasttextcat.features.vocabulary import MAX_NGRAM, Vocabulary
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+
 _TEXTS_PER_BATCH = 20_000  # of an iterator, which need not fit in memory
 _MAX_KEPT_COUNTS = 20_000_000  # a larger corpus is counted twice, so as never to hold two matrices
 
 
-class Vectorizer(Estimator):
+class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
     """Learns terms and their weights from texts, and gives each text a sparse float32 row."""
 
     map_: FeatureMap
@@ -79,25 +84,25 @@ class Vectorizer(Estimator):
     @classmethod
     def recommended(cls, **changes: Any) -> Self:
         """The features of the default classifier, with these changes. Fitting needs labels."""
-        return cls(**recipe.SETTINGS).set_params(**changes)
+        return cls(**recipe.PARAMS).set_params(**changes)
 
-    def fit(self, texts: TextColumn, y: Labels = None) -> Self:
+    def fit(self, texts: TextInput, y: Labels = None) -> Self:
         self._fit_texts(texts, y)
         return self
 
-    def fit_transform(self, texts: TextColumn, y: Labels = None) -> Matrix:
+    def fit_transform(self, texts: TextInput, y: Labels = None) -> Matrix:
         source = self._fit_texts(texts, y)
         with thread_limit(self.n_jobs):
             return collect(source).to_scipy()
 
-    def transform(self, texts: TextColumn) -> Matrix:
+    def transform(self, texts: TextInput) -> Matrix:
         """A SciPy CSR matrix with a row for each text, and sorted indices."""
         with thread_limit(self.n_jobs):
             return collect(self._source(self._prepare(texts))).to_scipy()
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Each column's term. A subword stands in square brackets, with < and > as word edges."""
-        self._require_fitted()
+        self.require_fitted()
         return np.array(self.map_.names(), object)
 
     @property
@@ -107,13 +112,13 @@ class Vectorizer(Estimator):
 
     @property
     def term_weights_(self) -> Floats:
-        self._require_fitted()
+        self.require_fitted()
         return self.map_.weights[: self.map_.n_terms]
 
     idf_ = term_weights_  # scikit-learn's name
 
-    def _fit_texts(self, texts: TextColumn, y: Labels) -> RowSource:
-        with self._refitting() as twin:
+    def _fit_texts(self, texts: TextInput, y: Labels) -> RowSource:
+        with refitting(self) as twin:
             corpus, targets = self._encode(texts), None
             if self._needs_labels():
                 if y is None:
@@ -121,18 +126,18 @@ class Vectorizer(Estimator):
                 targets = as_targets(y, len(corpus), allow_unlabelled=True)
             return twin._learn(corpus, targets)
 
-    def _encode(self, texts: TextColumn | Corpus) -> Corpus:
-        """The texts, tokenized once for any number of fits with these settings."""
+    def _encode(self, texts: TextInput | Corpus) -> Corpus:
+        """The texts, tokenized once for any number of fits with these parameters."""
         if isinstance(texts, Corpus):
             return texts
-        self._check_settings()
+        self.check_params()
         analyzer = Analyzer(self.tokens, self.stop_words, self.stemmer, self.strip_html)
         return self._read(texts, analyzer, field_names(texts))
 
-    def _encode_more(self, texts: TextColumn) -> Corpus:
+    def _encode_more(self, texts: TextInput) -> Corpus:
         return self._read(texts, self.map_.analyzer, self.fields_)
 
-    def _read(self, texts: TextColumn, analyzer: Analyzer, fields: list[str] | None) -> Corpus:
+    def _read(self, texts: TextInput, analyzer: Analyzer, fields: list[str] | None) -> Corpus:
         if isinstance(texts, Iterator):
             texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
         columns = texts.columns if isinstance(texts, Batched) else [texts]
@@ -142,12 +147,14 @@ class Vectorizer(Estimator):
 
     def _learn(self, corpus: Corpus, targets: Targets | None) -> RowSource:
         """Fits this very object, and gives the corpus's rows."""
-        vocabulary, text_counts = self._choose_terms(corpus, targets)
+        vocabulary, document_frequencies = self._choose_terms(corpus, targets)
         vocabulary = vocabulary.with_subwords(self._subword_range(corpus))
         counts = corpus_counts(vocabulary, corpus)
         if self.term_weight in term_weights.FROM_COUNTS and corpus.n_tokens <= _MAX_KEPT_COUNTS:
             counts = collect(counts, sort=False)
-        weights = term_weights.learn(self.term_weight, vocabulary, text_counts, counts, targets)
+        weights = term_weights.learn(
+            self.term_weight, vocabulary, document_frequencies, counts, targets
+        )
         self._take_terms(corpus, len(corpus), vocabulary, weights)
         return Weighed(self.map_.weigher, counts)
 
@@ -157,23 +164,23 @@ class Vectorizer(Estimator):
         """Ends a fit on so many texts, which were read as those of `like` were."""
         self._weigh_ngrams(vocabulary, weights, 0)
         self.map_ = FeatureMap(like.analyzer, vocabulary, weights, self.tf, self.norm)
-        self.fields_, self.n_texts_, self._fitted = like.fields, n_texts, True
+        self.fields_, self.n_texts_, self._is_fitted = like.fields, n_texts, True
 
     def _learn_more(self, corpus: Corpus) -> None:
         """Gives the corpus's new terms columns after the old ones, whose weights stay."""
         old, self.n_texts_ = self.map_, self.n_texts_ + len(corpus)
         if self.max_features is None and old.vocabulary.subwords is None:
-            found, text_counts = candidate_terms(corpus, self._limits(corpus))
+            found, document_frequencies = candidate_terms(corpus, self._limits(corpus))
             vocabulary, added = old.vocabulary.extended(found)
             fresh = np.full(len(added), 1 if self.term_weight is None else np.median(old.weights))
             if self.term_weight == "idf":
-                fresh = term_weights.idf(text_counts[added], self.n_texts_)
+                fresh = term_weights.idf(document_frequencies[added], self.n_texts_)
             weights = np.concatenate([old.weights, fresh], dtype=np.float32)
             self._weigh_ngrams(vocabulary, weights, len(old.weights))
-            self.map_ = old.changed(vocabulary=vocabulary, weights=weights)
+            self.map_ = FeatureMap(old.analyzer, vocabulary, weights, old.tf, old.norm)
 
-    def _prepare(self, texts: TextColumn) -> Texts:
-        self._require_fitted()
+    def _prepare(self, texts: TextInput) -> Texts:
+        self.require_fitted()
         return self.map_.analyzer.prepare(texts, self.fields_)
 
     def _source(
@@ -191,7 +198,7 @@ class Vectorizer(Estimator):
     def _choose_among(
         self,
         vocabulary: Vocabulary,
-        text_counts: Codes,
+        document_frequencies: Codes,
         corpus: Corpus,
         select: Callable[[str, Vocabulary, int], Array],
     ) -> tuple[Vocabulary, Codes]:
@@ -202,12 +209,18 @@ class Vectorizer(Estimator):
         if self.tokens == "sklearn":
             names = vocabulary.names(" ")
             order = np.array(sorted(range(len(names)), key=names.__getitem__))
-            vocabulary, text_counts = vocabulary.with_terms(order), text_counts[order]
+            vocabulary, document_frequencies = (
+                vocabulary.with_terms(order),
+                document_frequencies[order],
+            )
         if self.max_features is not None and self.max_features < vocabulary.n_columns:
             method = self.select or ("sklearn" if self.tokens == "sklearn" else "frequency")
             kept = select(method, vocabulary, self.max_features)
-            vocabulary, text_counts = vocabulary.with_terms(kept), text_counts[kept]
-        return vocabulary, text_counts
+            vocabulary, document_frequencies = (
+                vocabulary.with_terms(kept),
+                document_frequencies[kept],
+            )
+        return vocabulary, document_frequencies
 
     def _limits(self, corpus: Corpus) -> Limits:
         digits = 20 if self.tokens == "sklearn" else 6  # 0.07 of 100 is a little over 7 in floats
@@ -234,7 +247,7 @@ class Vectorizer(Estimator):
         selects_by_class = self.select not in (None, "frequency")
         return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         _check_range("ngram_range", self.ngram_range, MAX_NGRAM)
         check_choice("tf", self.tf, TFS)
         check_choice("term_weight", self.term_weight, (None, "idf", *term_weights.FROM_COUNTS))
@@ -256,14 +269,14 @@ class Vectorizer(Estimator):
         if not isinstance(self.stemmer, str | Mapping | None):
             raise InputError(f"stemmer must be a language or a dict, not {self.stemmer!r}.")
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         return {"map": self.map_, "fields": self.fields_, "n_texts": self.n_texts_}
 
-    def _restore_fitted(self, state: State) -> None:
+    def restore_fitted(self, state: State) -> None:
         self.map_, self.n_texts_ = state.get("map", FeatureMap), state.integer("n_texts", 0, 2**40)
         self.fields_ = state.items("fields", str) if state.has("fields") else None
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import TransformerTags
 
         tags = super().__sklearn_tags__()

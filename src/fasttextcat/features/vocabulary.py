@@ -1,24 +1,23 @@
 """The terms that a vectorizer knows, as flat arrays, and the tables that find them in texts."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Mask
-from fasttextcat._base.state import State, Stored
-from fasttextcat._core.pairs import PairTable
-from fasttextcat._core.rows import Rows
-from fasttextcat._core.subwords import SubwordFinder
-from fasttextcat._core.word_table import WordTable
-from fasttextcat._core.words import Words
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._core.text.pairs import PairTable
+from fasttextcat._core.text.subwords import SubwordFinder
+from fasttextcat._core.text.word_table import WordTable
+from fasttextcat._core.text.words import Words
+from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.features.analysis import stored_words
 
 NO_COLUMN = -1
 MAX_NGRAM = 16
 
 
-class Vocabulary(Stored):
+class Vocabulary(Stored, stored_as="Vocabulary"):
     """Words and n-grams are nodes, words first. An n-gram is an earlier node and one more word.
 
     A node without a column is kept only as a step toward a longer n-gram. Subwords, if any, are
@@ -79,8 +78,8 @@ class Vocabulary(Stored):
         by_word = finder.expand(self.words.take(nodes[is_word]), add=True)
         if finder.table.size == 0:
             return None, None
-        starts = by_word.starts[np.concatenate([[0], np.cumsum(is_word)])]
-        return finder, Rows(starts, by_word.terms, by_word.values, by_word.n_terms)
+        starts = by_word.indptr[np.concatenate([[0], np.cumsum(is_word)])]
+        return finder, Rows(starts, by_word.indices, by_word.data, by_word.n_terms)
 
     @cached_property
     def nodes(self) -> Codes:
@@ -175,7 +174,7 @@ class Vocabulary(Stored):
         columns[wanted[added]] = self.n_columns + np.arange(len(added))
         return Vocabulary(table.words(), ngrams, columns, self.longest), added
 
-    def _state(self) -> dict[str, Any]:
+    def stored_state(self) -> StateDict:
         return {
             "words": self.words.data,
             "ngrams": self.ngrams,
@@ -184,7 +183,7 @@ class Vocabulary(Stored):
             "subword_range": self.subword_range,
         }
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         words = stored_words(state, "words")
         n_nodes = len(words) + len(state.get("ngrams", np.ndarray))
         ngrams = state.indices("ngrams", n_nodes, None, 2)

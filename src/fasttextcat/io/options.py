@@ -1,11 +1,11 @@
-"""The settings of a read, and what file names say about formats."""
+"""The parameters of a read, and what file names say about formats."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fasttextcat._base.settings import check_choice
+from fasttextcat._base.parameters import check_choice
 from fasttextcat.errors import InputError
 
 FilePath = str | os.PathLike[str]

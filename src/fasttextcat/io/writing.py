@@ -11,8 +11,8 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._base.atomic import atomic_write
-from fasttextcat._base.settings import check_choice
+from fasttextcat._base.parameters import check_choice
+from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import printable
 from fasttextcat.io.options import (

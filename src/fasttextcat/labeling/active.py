@@ -8,15 +8,14 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Labels
-from fasttextcat._base.estimator import clone
-from fasttextcat._base.labels import as_label_column
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.settings import check_choice, check_integer, seed_of
-from fasttextcat._base.targets import Targets, as_targets
-from fasttextcat._base.texts import TextColumn
+from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.parameters import check_choice, check_integer, seed_of
+from fasttextcat._data.labels import as_label_column
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError, NotFittedError
-from fasttextcat.evaluation.splitting import as_classifier, fitted
 from fasttextcat.features import recipe
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.labeling import strategies
@@ -24,14 +23,15 @@ from fasttextcat.labeling.agreement import agreement
 from fasttextcat.labeling.keywords import Leads
 from fasttextcat.labeling.pool import Pool, PoolPlan
 from fasttextcat.labeling.strategies import STRATEGIES, interleaved, lowest
-from fasttextcat.learners.base import Learner
-from fasttextcat.learners.columns import Demands
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.base.traits import Demands
+from fasttextcat.model_selection.splitting import as_classifier, fitted
 
 _WHOLE_POOL = 20_000  # a larger pool is scored in part, in most rounds
 _ROUNDS_PER_SWEEP = 20
 _LEAST_SLICE = 4000
 _SHORTLIST = 1000
-_WITNESSES = 3000  # the texts on which stability is measured
+_STOP_SET = 3000  # the texts on which stability is measured
 _STABLE = 0.98
 _FEWEST_RECENT = 30
 
@@ -51,7 +51,7 @@ class ActiveLearner:
 
     def __init__(
         self,
-        texts: TextColumn,
+        texts: TextInput,
         learner: Any = None,
         vectorizer: Vectorizer | None = None,
         *,
@@ -67,7 +67,7 @@ class ActiveLearner:
         self.strategy, self.relevant, self.exhaustive = strategy, relevant, exhaustive
         self._template = as_classifier(learner)
         if vectorizer is not None:
-            self._template.set_params(vectorizer=vectorizer)._check_settings()
+            self._template.set_params(vectorizer=vectorizer).check_params()
         self.n_jobs = self._template.n_jobs = self._template.n_jobs if n_jobs is None else n_jobs
         self._plan = self._template._plan()
         with threads.thread_limit(self.n_jobs):
@@ -165,13 +165,13 @@ class ActiveLearner:
         if self._targets is None or n_earlier < _FEWEST_RECENT:
             return None
         earlier = self._targets.take(np.arange(n_earlier))
-        if len(np.unique(earlier.groups)) < 2:
+        if len(np.unique(earlier.codes)) < 2:
             return None
-        witnesses = self._pool.narrowed(np.arange(min(len(self._pool), _WITNESSES)))
+        stop_set = self._pool.narrowed(np.arange(min(len(self._pool), _STOP_SET)))
         with threads.thread_limit(self.n_jobs):
             learners = self._trained(earlier), self._current_learner()
             before, after = (
-                (one._scores(witnesses) > 0).ravel() if one.multilabel_ else one._best(witnesses)
+                (one._scores(stop_set) > 0).ravel() if one.multilabel_ else one._best(stop_set)
                 for one in learners
             )
         return float(np.nan_to_num(agreement(before, after).cohen_kappa))
@@ -183,7 +183,7 @@ class ActiveLearner:
 
     @property
     def _can_learn(self) -> bool:
-        return self._targets is not None and self._targets.n_groups > 1
+        return self._targets is not None and self._targets.n_codes > 1
 
     def _take(self, labels: dict[int, Any]) -> None:
         """Bad labels are refused before anything changes."""
@@ -194,8 +194,8 @@ class ActiveLearner:
             targets = as_targets(
                 values, len(values), allow_unlabelled=True, min_classes=0, more_classes=named
             )
-            if targets.groups.min() < 0:
-                row = list(labels)[targets.groups.argmin()]
+            if targets.codes.min() < 0:
+                row = list(labels)[targets.codes.argmin()]
                 raise InputError(f"The label of row {row} is missing. To pass it over, use skip.")
         self._labels = labels
         self._changed(targets)
@@ -215,7 +215,7 @@ class ActiveLearner:
         # The chosen texts fix a yes-or-no boundary only in the features that chose them.
         plan = PoolPlan(**vars(replace(self._plan, vectorizer=self._pool.vectorizer)))
         model: TextClassifier = clone(self._template, vectorizer=clone(plan.vectorizer))
-        with model._refitting() as twin:
+        with refitting(model) as twin:
             rule = plan.fit_rule(corpus, targets, seed_of(model.random_state))
             twin._assemble(*plan.fit_compact(corpus, targets), rule)
         return model

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Matrix
-from fasttextcat._base.labels import UNLABELLED, as_label_column, holds_label_sets, is_missing
-from fasttextcat._base.settings import check_choice
+from fasttextcat._base.parameters import check_choice
+from fasttextcat._data.labels import UNLABELLED, as_label_column, holds_label_sets, is_missing
 from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import label_matrix, row_numbers
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.estimator import clone
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import pool as kernel
-from fasttextcat._core.rows import Rows, RowSource
-from fasttextcat.evaluation.splitting import first_copies
+from fasttextcat._base.estimator import clone, twin_of
+from fasttextcat._core.search import pool as kernel
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.targets import Targets
 from fasttextcat.features import term_weights
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.base import Learner
-from fasttextcat.learners.weights import DenseWeights
-from fasttextcat.training.plan import Plan
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.stores.weights import DenseWeights
+from fasttextcat.model_selection.splitting import first_copies
+from fasttextcat.pipeline.trainer import Plan
 
 _NEAR_COPY = 0.9  # cosine
 
@@ -34,7 +34,7 @@ class Pool:
         self.vectorizer = _without_labels(features)
         self.matrix = collect(self.vectorizer._learn(shuffled, None))
         self.originals = first_copies(shuffled)
-        self._has_words = np.diff(self.matrix.starts) > 0
+        self._has_words = np.diff(self.matrix.indptr) > 0
         self._scratch = np.zeros(self.matrix.n_terms, np.float32)
         self._columns, self._n_columns = np.full(self.matrix.n_terms, -1, np.int32), 0
         self.reopen()
@@ -56,7 +56,7 @@ class Pool:
 
     def admit_terms(self, places: Array) -> None:
         """Gives columns to these texts' new terms."""
-        terms = self.matrix.take(places).terms
+        terms = self.matrix.take(places).indices
         new = np.unique(terms[self._columns[terms] < 0])
         self._columns[new] = np.arange(self._n_columns, self._n_columns + len(new))
         self._n_columns += len(new)
@@ -91,11 +91,11 @@ class Pool:
 
     def matches(self, keywords: list[str], n_wanted: int) -> Array:
         """The fresh places that the keywords weigh most in."""
-        wanted = collect(self.vectorizer._source(self.vectorizer._prepare(keywords))).terms
+        wanted = collect(self.vectorizer._source(self.vectorizer._prepare(keywords))).indices
         wanted = wanted[wanted < self.vectorizer.map_.vocabulary.n_columns]  # no subwords
-        hits = np.flatnonzero(np.isin(self.matrix.terms, wanted))
-        holders = np.searchsorted(self.matrix.starts, hits, "right") - 1
-        weights = np.bincount(holders, self.matrix.values[hits], len(self)) * self.is_fresh
+        hits = np.flatnonzero(np.isin(self.matrix.indices, wanted))
+        texts = np.searchsorted(self.matrix.indptr, hits, "right") - 1
+        weights = np.bincount(texts, self.matrix.data[hits], len(self)) * self.is_fresh
         found = np.flatnonzero(weights)
         return found[np.argsort(-weights[found], kind="stable")[:n_wanted]]
 
@@ -104,7 +104,7 @@ class PoolPlan(Plan):
     """A plan whose vectorizer has already been fitted, on the pool."""
 
     def fit_features(self, corpus: Corpus, targets: Targets) -> tuple[Vectorizer, Rows]:
-        return self.vectorizer._twin(), collect(self.vectorizer._source(corpus))
+        return twin_of(self.vectorizer), collect(self.vectorizer._source(corpus))
 
 
 def _without_labels(features: Vectorizer) -> Vectorizer:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
-from fasttextcat._core.pool import top_two
-from fasttextcat.learners.base import Learner, LogOddsMixin, log_softmax
+from fasttextcat._core.search.pool import top_two
+from fasttextcat.learners.base.learner import Learner, LogOddsMixin, log_softmax
 
 STRATEGIES = ("margin", "least_confident", "entropy", "both_sides", "relevance", "random")
 

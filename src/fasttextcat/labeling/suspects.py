@@ -1,7 +1,7 @@
 """Labels that are probably wrong, found by models that have not seen them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, overload
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats, Labels
-from fasttextcat._base.labels import UNLABELLED, label_lists
-from fasttextcat._base.targets import Targets
-from fasttextcat._base.texts import TextColumn
-from fasttextcat.evaluation.splitting import Fold, Splits, as_classifier, model_first_or_last
+from fasttextcat._base.estimator import Params
+from fasttextcat._data.labels import UNLABELLED
+from fasttextcat._data.targets import Targets
+from fasttextcat._data.texts import TextInput
 from fasttextcat.learners.svm import LinearSVM
+from fasttextcat.model_selection.splitting import Fold, Splits, as_classifier, model_first_or_last
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
 _SUSPECTS_PER_BATCH = 1024
@@ -41,8 +42,15 @@ class Suspects(Sequence[Suspect]):
     scores: Floats
     conflicts: list[Conflict]
     unchecked: list[int]  # labelled rows that were never held out, such as a class's only one
-    _rivals: Array = field(repr=False)
-    _targets: Targets = field(repr=False)
+    _labels: list[Labels]  # of all rows
+    _contradicting: Array  # for each of `rows`, the class that most contradicts its label
+
+    def __setstate__(self, state: Params) -> None:
+        if old := state.pop("_targets", None):  # release 0.1.0 kept codes
+            targets = Targets(old.classes, old.groups, old.weights, old.label_sets)
+            state["_labels"] = targets.labels()
+            state["_contradicting"] = old.classes[state.pop("_rivals")]
+        vars(self).update(state)
 
     @property
     def n_disputed(self) -> int:
@@ -65,9 +73,9 @@ class Suspects(Sequence[Suspect]):
 
     def _at(self, ranks: slice | list[int]) -> list[Suspect]:
         rows = self.rows[ranks]
-        labels = _labels_of(self._targets, rows)
-        suggested = self._targets.classes[self._rivals[ranks]].tolist()
-        if self._targets.multilabel:
+        labels = list(map(self._labels.__getitem__, rows.tolist()))
+        suggested = self._contradicting[ranks].tolist()
+        if labels and isinstance(labels[0], list):
             suggested = list(map(_toggled, labels, suggested))
         return list(map(Suspect, rows.tolist(), labels, suggested, self.scores[ranks].tolist()))
 
@@ -76,7 +84,7 @@ class Suspects(Sequence[Suspect]):
 
 
 def suspect_labels(
-    texts: TextColumn,
+    texts: TextInput,
     labels: Labels,
     model: Any = None,
     cv: Any = 5,
@@ -110,11 +118,14 @@ def suspect_labels(
     rows, rivals, leads = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((rows, -leads))
     order = order[np.sort(np.unique(rows[order], return_index=True)[1])]  # splits may overlap
-    is_unchecked = targets.groups != UNLABELLED
+    is_unchecked = targets.codes != UNLABELLED
     is_unchecked[rows] = False
     unchecked = np.flatnonzero(is_unchecked).tolist()
     conflicts = _conflicts(splits.first_copies, corpus.sequences.sizes > 0, targets)
-    return Suspects(rows[order], leads[order], conflicts, unchecked, rivals[order], targets)
+    contradicting = targets.classes[rivals[order]]
+    return Suspects(
+        rows[order], leads[order], conflicts, unchecked, targets.labels(), contradicting
+    )
 
 
 def _rivals(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array, Floats]:
@@ -123,10 +134,10 @@ def _rivals(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array,
     if targets.multilabel or targets.n_outputs == 1:
         against = -scores * targets.signs(slice(0, targets.n_outputs))
         worst = against.argmax(axis=1)
-        return worst if targets.multilabel else 1 - targets.groups, against[rows, worst]
-    own = scores[rows, targets.groups]
+        return worst if targets.multilabel else 1 - targets.codes, against[rows, worst]
+    own = scores[rows, targets.codes]
     leads = scores - own[:, None]
-    leads[rows, targets.groups] = -np.inf
+    leads[rows, targets.codes] = -np.inf
     doubts = leads.max(axis=1)
     if has_margins:  # a text between two classes is hard; one that its own rejects is mislabelled
         doubts += 2 * np.maximum(1 - own, 0) * (doubts > 0)
@@ -134,20 +145,14 @@ def _rivals(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array,
 
 
 def _conflicts(first_copies: Array, has_words: Array, targets: Targets) -> list[Conflict]:
-    rows = np.flatnonzero(has_words & (targets.groups != UNLABELLED))
+    rows = np.flatnonzero(has_words & (targets.codes != UNLABELLED))
     rows = rows[np.argsort(first_copies[rows], kind="stable")]
-    texts, groups = first_copies[rows], targets.groups[rows]
+    texts, groups = first_copies[rows], targets.codes[rows]
     kept = np.isin(texts, texts[1:][(texts[1:] == texts[:-1]) & (groups[1:] != groups[:-1])])
-    rows, labels = rows[kept], _labels_of(targets, rows[kept])
+    rows, labels = rows[kept], targets.take(rows[kept]).labels()
     starts = np.flatnonzero(np.diff(texts[kept], prepend=-1, append=-1)).tolist()
     return [Conflict(rows[i:j].tolist(), labels[i:j]) for i, j in pairwise(starts)]
 
 
 def _toggled(labels: list[Any], label: Any) -> list[Any]:
     return [other for other in labels if other != label] if label in labels else [*labels, label]
-
-
-def _labels_of(targets: Targets, rows: Array) -> list[Any]:
-    if targets.label_sets is None:
-        return list(targets.classes[targets.groups[rows]].tolist())
-    return label_lists(targets.classes, targets.label_sets.take(targets.groups[rows]))

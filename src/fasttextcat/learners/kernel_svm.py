@@ -1,34 +1,32 @@
 """The support vector machine with a kernel."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Codes, Doubles, Floats, Matrix
-from fasttextcat._base.matrices import as_rows, collect, stack
-from fasttextcat._base.settings import check_choice, check_integer, check_number, check_positive
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.inverted import InvertedIndex
-from fasttextcat._core.kernel_rows import KERNELS, Kernel
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.arrays import ClassWeight, Codes, Doubles, Floats, Matrix
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, check_positive
+from fasttextcat._core.search.inverted import InvertedIndex
+from fasttextcat._core.solvers.kernel_rows import KERNELS, Kernel
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import as_rows, collect, stack
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import ConvergenceWarning, InputError, as_sklearn
-from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, Features, LogOddsMixin
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.kernel_solver import KernelSolver, Solution
-from fasttextcat.learners.lanes import signed_costs
-from fasttextcat.learners.search import product_work, squared_lengths
+from fasttextcat.learners.base.learner import LOG_ODDS_PER_MARGIN, Features, LogOddsMixin
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.solvers.kernel_svm import KernelSolver, Solution
+from fasttextcat.learners.solvers.lanes import signed_costs
+from fasttextcat.learners.stores.neighbour_index import product_work, squared_lengths
 
 _ABSENT = -10.0  # the score of an exclusive class without rows, far below any margin
 _MAX_KERNEL_VALUE = 1e30
 _UNSOLVED = "KernelSVM did not reach its tolerance. Scale the features, or lower C."
 
 
-class KernelSVM(LogOddsMixin):
+class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
     """One SVM per class against the rest, solved by SMO. Two classes give scikit-learn's SVC."""
 
     gamma_: float
@@ -50,7 +48,7 @@ class KernelSVM(LogOddsMixin):
         shrinking: bool = True,
         tol: float = 1e-3,
         cache_size: float = 500,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         max_iter: int = -1,
         n_jobs: int | None = None,
     ) -> None:
@@ -68,16 +66,16 @@ class KernelSVM(LogOddsMixin):
 
     @property
     def support_vectors_(self) -> Matrix:
-        self._require_fitted()
-        return sparse.transpose(self._kernel.index.postings).to_scipy()
+        self.require_fitted()
+        return csr.transpose(self._kernel.index.postings).to_scipy()
 
     @property
     def dual_coef_(self) -> Floats:
         """[class, support vector], or one row for two classes."""
-        self._require_fitted()
+        self.require_fitted()
         return self.duals_.to_dense()
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("C", self.C, 1e-12, 1e12)
         check_choice("kernel", self.kernel, KERNELS)
         check_integer("degree", self.degree, 0, 100)
@@ -94,13 +92,13 @@ class KernelSVM(LogOddsMixin):
     def _fit(self, rows: Rows, targets: Targets) -> None:
         order, targets = distinct_examples(rows, targets)
         rows, targets = rows.take(order), targets.take(order)
-        self.gamma_ = self._chosen_gamma(rows, targets.weights)
+        self.gamma_ = self._chosen_gamma(rows, targets.sample_weight)
         duals = self._solve(rows, targets)
         # One row stays even if no class has support, since an index cannot be empty.
-        used = np.unique(duals.terms) if len(duals.terms) else np.zeros(1, np.int32)
+        used = np.unique(duals.indices) if len(duals.indices) else np.zeros(1, np.int32)
         self.support_ = order[used]
-        places = np.searchsorted(used, duals.terms).astype(np.int32)
-        self.duals_ = Rows(duals.starts, places, duals.values, len(used))
+        places = np.searchsorted(used, duals.indices).astype(np.int32)
+        self.duals_ = Rows(duals.indptr, places, duals.data, len(used))
         self._kernel = self._kernel_of(rows.take(used))
 
     def _solve(self, rows: Rows, targets: Targets) -> Rows:
@@ -137,20 +135,20 @@ class KernelSVM(LogOddsMixin):
     def _chosen_gamma(self, rows: Rows, weights: Doubles) -> float:
         if self.gamma != "scale":
             return 1 / rows.n_terms if self.gamma == "auto" else float(self.gamma)
-        mean = np.average(sparse.row_sums(rows), weights=weights)
-        square = np.average(sparse.row_sums(rows, squared=True), weights=weights)
+        mean = np.average(csr.row_sums(rows), weights=weights)
+        square = np.average(csr.row_sums(rows, squared=True), weights=weights)
         spread = float(square - mean**2 / rows.n_terms)  # the variance times the number of terms
         return 1 / spread if spread > 1 / _MAX_KERNEL_VALUE else 1.0
 
     def _kernel_of(self, rows: Rows) -> Kernel:
-        return _kernel_on(sparse.transpose(rows), self.kernel, self.gamma_, self.coef0, self.degree)
+        return _kernel_on(csr.transpose(rows), self.kernel, self.gamma_, self.coef0, self.degree)
 
     def _scores(self, source: RowSource) -> Floats:
-        scores = np.empty((source.n_rows, self._n_outputs), np.float32)
+        scores = np.empty((source.n_rows, self.n_outputs_), np.float32)
 
         def score(part: slice) -> None:
             rows = collect(source.slice(part.start, part.stop))
-            sizes = sparse.row_sums(rows, squared=True).astype(np.float32)
+            sizes = csr.row_sums(rows, squared=True).astype(np.float32)
             self._kernel.score(rows, sizes, self.duals_, scores[part])
 
         threads.run(score, threads.split(len(source), product_work(source, len(self.support_))))
@@ -159,8 +157,8 @@ class KernelSVM(LogOddsMixin):
     def _suited_features(self) -> Features:
         return "tfidf"
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {
             "postings": self._kernel.index.postings,
             "kernel": self._kernel.name,
             "gamma": self.gamma_,
@@ -172,13 +170,13 @@ class KernelSVM(LogOddsMixin):
             "n_iter": self.n_iter_,
         }
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.support_ = state.indices("support", 2**31 - 1, None)
         state.require(len(self.support_), "there are no support vectors")
-        self.duals_ = state.rows("duals", self._n_outputs, len(self.support_))
-        self.intercept_ = state.array("intercept", np.float32, self._n_outputs)
-        self.n_iter_ = state.array("n_iter", np.int32, self._n_outputs)
+        self.duals_ = state.rows("duals", self.n_outputs_, len(self.support_))
+        self.intercept_ = state.array("intercept", np.float32, self.n_outputs_)
+        self.n_iter_ = state.array("n_iter", np.int32, self.n_outputs_)
         self.gamma_, name = state.number("gamma", 0), state.get("kernel", str)
         state.require(name in KERNELS, "the kernel is unknown")
         postings = state.rows("postings", self.n_features_in_, len(self.support_))

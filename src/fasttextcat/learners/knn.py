@@ -6,24 +6,24 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Matrix
-from fasttextcat._base.labels import label_lists
-from fasttextcat._base.matrices import collect, stack
-from fasttextcat._base.settings import check_choice, check_integer
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import neighbours
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.parameters import check_choice, check_integer
+from fasttextcat._core.search import neighbours
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.labels import label_lists
+from fasttextcat._data.matrices import collect, stack
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import Features
-from fasttextcat.learners.incremental import IncrementalMixin, renumbered
-from fasttextcat.learners.search import METRICS, NeighbourIndex
+from fasttextcat.learners.base.incremental import IncrementalMixin, renumbered
+from fasttextcat.learners.base.learner import Features
+from fasttextcat.learners.stores.neighbour_index import METRICS, NeighbourIndex
 
 _SMOOTHING = np.float32(0.01)  # keeps the logarithm of a class without votes finite
 _SHARE_STEPS = np.float32(2**19)  # shares that differ by a step keep distinct logarithms
 _NEIGHBOURS_PER_BATCH = 1 << 21
 
 
-class KNN(IncrementalMixin):
+class KNN(IncrementalMixin, stored_as="KNN"):
     """The nearest training rows vote, and ties go to the earlier row.
 
     A sample weight counts as so many copies of its row, each of which fills one of the places.
@@ -49,7 +49,7 @@ class KNN(IncrementalMixin):
 
     @property
     def n_samples_fit_(self) -> int:
-        self._require_fitted()
+        self.require_fitted()
         return self.index_.n_documents
 
     def kneighbors(
@@ -76,7 +76,7 @@ class KNN(IncrementalMixin):
             shares = self._shares(self._checked(X)).astype(np.float64)
         return shares if self.multilabel_ else shares / shares.sum(axis=1, keepdims=True)
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_integer("n_neighbors", self.n_neighbors, 1)
         check_choice("weights", self.weights, ("similarity", "uniform", "distance"))
         check_choice("metric", self.metric, METRICS)
@@ -84,18 +84,18 @@ class KNN(IncrementalMixin):
             raise InputError("A dot product is no distance. Use weights='similarity' with it.")
 
     def _fit(self, rows: Rows, targets: Targets) -> None:
-        if not targets.weights.any():
+        if not targets.sample_weight.any():
             raise InputError("Every sample weight is zero, which leaves nothing to learn from.")
-        weighty = rows if targets.weights.all() else rows.take(targets.weights > 0)
+        weighty = rows if targets.sample_weight.all() else rows.take(targets.sample_weight > 0)
         index = NeighbourIndex.of(weighty, self.metric)
-        self._take(index, targets.membership(), targets.weights.copy())
+        self._take(index, targets.membership(), targets.sample_weight.copy())
 
     def _add(self, rows: Rows, targets: Targets, moved: Codes) -> None:
         earlier = renumbered(self.row_labels_, moved, targets.n_classes)
         self._take(
-            self.index_.extended(rows.take(targets.weights > 0)),
+            self.index_.extended(rows.take(targets.sample_weight > 0)),
             stack([earlier, targets.membership()]),
-            np.concatenate([self.row_weights_, targets.weights]),
+            np.concatenate([self.row_weights_, targets.sample_weight]),
         )
 
     def _take(self, index: NeighbourIndex, labels: Rows, weights: Doubles) -> None:
@@ -104,7 +104,7 @@ class KNN(IncrementalMixin):
         # Weights in a large unit, such as 100 each, must not leave one neighbour to decide.
         copies = weights / max(weights[self._positions].min(), 1)
         self._places = np.maximum(copies, 1) if copies.max() > 1 else None
-        totals = np.bincount(labels.terms, weights[labels.row_numbers()], labels.n_terms)
+        totals = np.bincount(labels.indices, weights[labels.row_numbers()], labels.n_terms)
         self._priors = (totals / weights.sum()).astype(np.float32)
 
     def _neighbours(self, source: RowSource) -> tuple[Codes, Doubles]:
@@ -154,25 +154,25 @@ class KNN(IncrementalMixin):
         if self.multilabel_:
             return np.log((shares + _SMOOTHING) / (1 - shares + _SMOOTHING))
         shares += _SMOOTHING
-        if self._n_outputs == 1:
+        if self.n_outputs_ == 1:
             return np.log(shares[:, -1:] / shares[:, :1])
         return np.log(shares, out=shares)
 
     def _suited_features(self) -> Features:
         return "tfidf"
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         own = {"index": self.index_, "labels": self.row_labels_, "weights": self.row_weights_}
-        return super()._fitted_state() | own
+        return super().fitted_state() | own
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         index = state.get("index", NeighbourIndex)
         labels = state.rows("labels", None, len(self.classes_))
         weights = state.array("weights", np.float64, labels.n_rows)
         shape = int(np.count_nonzero(weights)), self.n_features_in_
         state.require((index.n_documents, index.n_terms) == shape, "the index has the wrong shape")
         state.require(weights.min() >= 0, "a row has a negative weight")
-        single = self.multilabel_ or (np.diff(labels.starts) == 1).all()
+        single = self.multilabel_ or (np.diff(labels.indptr) == 1).all()
         state.require(single, "a row does not have one label")
         self._take(index, labels, weights)

@@ -1,35 +1,33 @@
 """Logistic regression, one class against the rest or multinomial."""
 
 import warnings
-from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Matrix
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.logistic import Solver
-from fasttextcat._core.logistic_binary import BinarySolver
-from fasttextcat._core.logistic_softmax import SoftmaxSolver
-from fasttextcat._core.probabilities import fill_logistic
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.arrays import Array, ClassWeight, Codes, Doubles, Floats, Matrix
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.scoring.probabilities import fill_logistic
+from fasttextcat._core.solvers.logistic import Solver
+from fasttextcat._core.solvers.logistic_binary import BinarySolver
+from fasttextcat._core.solvers.logistic_softmax import SoftmaxSolver
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import ConvergenceWarning, as_sklearn
-from fasttextcat.learners import logistic_newton as newton
-from fasttextcat.learners.base import LogOddsMixin, log_softmax, sigmoids
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.lanes import signed_costs, train_blocks
-from fasttextcat.learners.linear import TrainedLinearLearner
-from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, zero_table
+from fasttextcat.learners.base.learner import LogOddsMixin, log_softmax, sigmoids
+from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.solvers import logistic_newton as newton
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.solvers.lanes import signed_costs, train_blocks
+from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
 
 _FLOAT32_TOL = 1e-6  # the closest that the dual solvers can measure
 _UNSOLVED = "LogisticRegression did not reach its tolerance. Scale the features, or lower C."
 
 
-class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
+class LogisticRegression(LogOddsMixin, TrainedLinearLearner, stored_as="LogisticRegression"):
     """Minimises the penalty plus C times the log loss, to within the share `tol` of the optimum.
 
     "ovr" has LIBLINEAR's objective, which penalises the intercept. "multinomial" has that of
@@ -47,7 +45,7 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         tol: float = 1e-4,
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         max_iter: int = 300,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -68,16 +66,16 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         scores = self.decision_function(X)
         if self.multilabel_ or scores.ndim == 1:
             return sigmoids(scores)
-        chances = np.empty(scores.shape)
-        fill_logistic(scores, chances, apart=self.multi_class == "ovr")
-        return chances
+        probabilities = np.empty(scores.shape)
+        fill_logistic(scores, probabilities, one_vs_rest=self.multi_class == "ovr")
+        return probabilities
 
     def _log_probabilities_of(self, log_odds: Floats) -> Doubles:
         if self.multi_class == "ovr" and log_odds.ndim == 2 and not self.multilabel_:
             return log_softmax(-np.logaddexp(0, -log_odds.astype(np.float64)))
         return super()._log_probabilities_of(log_odds)
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("C", self.C, 1e-12, 1e12)
         check_choice("penalty", self.penalty, ("l2", "l1"))
         check_choice("multi_class", self.multi_class, ("ovr", "multinomial"))
@@ -88,25 +86,25 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
 
     def _fit(self, rows: Rows, targets: Targets) -> None:
         order, targets = distinct_examples(rows, targets)
-        costs = self.C * targets.weights
+        costs = self.C * targets.sample_weight
         jointly = self.multi_class == "multinomial" and not targets.multilabel
         if jointly:
-            costs *= targets.class_factors(self.class_weight)[targets.groups]
+            costs *= targets.class_factors(self.class_weight)[targets.codes]
         outcomes: list[tuple[bool, int]] = []
         # With rows of one class only, an intercept without a penalty has no optimum.
-        if jointly and np.count_nonzero(np.bincount(targets.groups, costs)) > 1:
-            self.weights_ = self._fit_jointly(rows, order, targets, costs, outcomes)
+        if jointly and np.count_nonzero(np.bincount(targets.codes, costs)) > 1:
+            self.weights_ = self._fit_multinomial(rows, order, targets, costs, outcomes)
         else:
-            self.weights_ = self._fit_apart(rows, order, targets, outcomes)
+            self.weights_ = self._fit_one_vs_rest(rows, order, targets, outcomes)
         self.n_iter_ = max(n_steps for _, n_steps in outcomes)
         if not all(solved for solved, _ in outcomes):
             warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=4)
 
-    def _fit_apart(
+    def _fit_one_vs_rest(
         self, rows: Rows, order: Codes, targets: Targets, outcomes: list[tuple[bool, int]]
     ) -> LinearWeights:
         costs_of = signed_costs(targets, self.C, self.class_weight)
-        squared_norms, seed = sparse.row_sums(rows, squared=True), seed_of(self.random_state)
+        squared_norms, seed = csr.row_sums(rows, squared=True), seed_of(self.random_state)
         feature = self.intercept_scaling if self.fit_intercept else 0.0
         columns = cache(lambda: newton.columns_with_bias(rows.take(order), feature))
         penalties = np.ones(rows.n_terms + 1, np.float32)
@@ -137,7 +135,7 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         solve = solve_l1 if self.penalty == "l1" else solve_l2
         return train_blocks(rows.n_terms, targets.n_outputs, solve)
 
-    def _fit_jointly(
+    def _fit_multinomial(
         self,
         rows: Rows,
         order: Codes,
@@ -145,10 +143,10 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         costs: Doubles,
         outcomes: list[tuple[bool, int]],
     ) -> LinearWeights:
-        n_classes, classes = targets.n_classes, targets.groups
+        n_classes, classes = targets.n_classes, targets.codes
         if n_classes == 2 and self.penalty == "l2":
             costs = costs / 2  # the weights w / 2 and -w / 2 have half the penalty of w
-        squared_norms = sparse.row_sums(rows, squared=True)
+        squared_norms = csr.row_sums(rows, squared=True)
         feature = 0.0
         if self.fit_intercept:
             # This sets only how fast the intercepts move: enough for the lightest class.
@@ -185,9 +183,9 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner):
         bias, solved, n_epochs = solver.solve(max(self.tol, _FLOAT32_TOL), self.max_iter, seed)
         return bias, solved and self.tol >= _FLOAT32_TOL, n_epochs
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"n_iter": self.n_iter_}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"n_iter": self.n_iter_}
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.n_iter_ = state.integer("n_iter")

@@ -6,20 +6,21 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Codes
-from fasttextcat._base.matrices import as_rows, stack
-from fasttextcat._base.settings import check_choice, check_integer, check_number
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import markov, sparse
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.parameters import check_choice, check_integer, check_number
+from fasttextcat._core.solvers import markov
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import as_rows, stack
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.features.chains import ngram_links
 from fasttextcat.features.vocabulary import MAX_NGRAM
-from fasttextcat.learners.base import LEAST_PRIOR, Features
-from fasttextcat.learners.class_sums import ClassSumLearner
-from fasttextcat.learners.columns import origin
-from fasttextcat.learners.counting import CountingMixin
-from fasttextcat.learners.weights import (
+from fasttextcat.learners.base.class_sums import ClassSumLearner
+from fasttextcat.learners.base.counting import CountingMixin
+from fasttextcat.learners.base.learner import LEAST_PRIOR, Features
+from fasttextcat.learners.base.traits import origin
+from fasttextcat.learners.stores.weights import (
     LANES,
     DenseWeights,
     LinearWeights,
@@ -31,7 +32,7 @@ from fasttextcat.learners.weights import (
 _USUAL_ORDERS = {"words": 2, "characters": 5}
 
 
-class MarkovChain(CountingMixin, ClassSumLearner):
+class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
     """Answers with the class whose n-gram model makes the text likeliest, so that order counts.
 
     order: the longest n-gram; by default 2 for words and 5 for characters.
@@ -72,16 +73,16 @@ class MarkovChain(CountingMixin, ClassSumLearner):
             return self._label_weights()
         priors = np.log(np.maximum(self.sizes_ / self.sizes_.sum(), LEAST_PRIOR))
         columns = self._weigh(self.sums_)
-        if self._n_outputs == 1:
+        if self.n_outputs_ == 1:
             first, second = columns.to_dense()
             return DenseWeights((second - first)[:, None], priors[1:] - priors[0])
-        if self._n_outputs <= LANES:
+        if self.n_outputs_ <= LANES:
             return weights_from_columns(columns, priors)
-        return SparseWeights(sparse.transpose(columns), priors)  # few classes share an n-gram
+        return SparseWeights(csr.transpose(columns), priors)  # few classes share an n-gram
 
     def _label_weights(self) -> LinearWeights:
         """Each label's model, less that of all other rows."""
-        table, (whole, size) = zero_table(self.n_features_in_, self._n_outputs), self._totals()
+        table, (whole, size) = zero_table(self.n_features_in_, self.n_outputs_), self._totals()
 
         def fill(label: int) -> None:
             own = self.sums_.slice(label, label + 1)
@@ -89,13 +90,13 @@ class MarkovChain(CountingMixin, ClassSumLearner):
             yes, no = self._weigh(stack([own, as_rows(rest * (rest > 1e-6 * whole))])).to_dense()
             table[:, label] = yes - no
 
-        threads.run(fill, range(self._n_outputs))
+        threads.run(fill, range(self.n_outputs_))
         shares = self.sizes_[:-1] / size
         odds = (shares + LEAST_PRIOR) / np.maximum(1 - shares, LEAST_PRIOR)
         return DenseWeights(table, np.log(odds))
 
     def _weigh(self, counts: Rows) -> Rows:
-        weights, lengths = np.zeros(len(counts.values), np.float32), self._links[:, 0]
+        weights, lengths = np.zeros(len(counts.data), np.float32), self._links[:, 0]
         order = min(self.order or MAX_NGRAM, int(lengths.max()))
         uniform = 1 / max(int(np.count_nonzero(lengths == 1)), 1)
 
@@ -103,7 +104,7 @@ class MarkovChain(CountingMixin, ClassSumLearner):
             markov.weigh(
                 counts.slice(part.start, part.stop),
                 self._links,
-                weights[counts.starts[part.start] : counts.starts[part.stop]],
+                weights[counts.indptr[part.start] : counts.indptr[part.stop]],
                 order=order,
                 backoff=self.backoff,
                 smoothing=self.smoothing,
@@ -111,7 +112,7 @@ class MarkovChain(CountingMixin, ClassSumLearner):
             )
 
         threads.run(weigh, threads.split(counts.n_rows, 30 * counts.work, 1))
-        return counts.with_values(weights)
+        return counts.with_data(weights)
 
     def _suited_features(self) -> Features:
         return {
@@ -122,21 +123,21 @@ class MarkovChain(CountingMixin, ClassSumLearner):
             "norm": None,
         }
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         if self.order is not None:
             check_integer("order", self.order, 1, MAX_NGRAM)
         check_choice("unit", self.unit, _USUAL_ORDERS)
         check_number("backoff", self.backoff, 1e-6, 1e6)
         check_number("smoothing", self.smoothing, 1e-6, 1 - 1e-6)
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"links": self._links}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"links": self._links}
 
-    def _restore_fitted(self, state: State) -> None:
+    def restore_fitted(self, state: State) -> None:
         n_terms = state.integer("n_features", 1)
         self._links = links = state.array("links", np.int32, n_terms, 3)
         state.require(links.min() >= 0 and links[:, 1:].max() < n_terms, "a link is out of range")
-        super()._restore_fitted(state)
+        super().restore_fitted(state)
 
 
 def _checked_links(vectorizer: Any) -> Codes:

@@ -8,24 +8,25 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
-from fasttextcat._base.folds import assign_folds
-from fasttextcat._base.matrices import rows_from_lists
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import mlp, sparse
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.solvers import mlp
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.folds import assign_folds
+from fasttextcat._data.matrices import rows_from_lists
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import LogOddsMixin
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, zero_table
+from fasttextcat.learners.base.learner import LogOddsMixin
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
 
 _MIN_HELD_OUT = 30  # fewer rows say too little about when to stop
 _UNITS_PER_BATCH = 1 << 18  # hidden outputs that stay in the cache between layers
 _MAX_START_BIAS = 0.3
 
 
-class MLP(LogOddsMixin):
+class MLP(LogOddsMixin, stored_as="MLP"):
     """A multi-layer perceptron that minimises the log loss, with dropout and early stopping.
 
     Early stopping picks the number of epochs on held-out rows, and then trains again on all rows.
@@ -62,17 +63,17 @@ class MLP(LogOddsMixin):
     @property
     def coefs_(self) -> list[Floats]:
         """Each layer's weights [input, unit]."""
-        self._require_fitted()
+        self.require_fitted()
         return [layer.dense() for layer in self.layers_]
 
     @property
     def intercepts_(self) -> list[Floats]:
-        self._require_fitted()
+        self.require_fitted()
         return [layer.bias for layer in self.layers_]
 
     @property
     def n_iter_(self) -> int:
-        self._require_fitted()
+        self.require_fitted()
         return len(self.loss_curve_)
 
     def _hidden_sizes(self) -> list[int]:
@@ -84,7 +85,7 @@ class MLP(LogOddsMixin):
             check_integer("each of hidden_layer_sizes", size, 1, 65_536)
         return [int(size) for size in sizes]
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         self._hidden_sizes()
         check_number("learning_rate_init", self.learning_rate_init, 1e-9, 100)
         check_number("dropout", self.dropout, 0, 0.95)
@@ -97,15 +98,17 @@ class MLP(LogOddsMixin):
     def _fit(self, rows: Rows, targets: Targets) -> None:
         order, targets = distinct_examples(rows, targets)
         seed, sizes = seed_of(self.random_state), [*self._hidden_sizes(), targets.n_outputs]
-        typical_length = sparse.row_sums(rows, squared=True)[order].mean() ** 0.5
+        typical_length = csr.row_sums(rows, squared=True)[order].mean() ** 0.5
         scale = 1 / max(typical_length, 1e-6) if typical_length else 1.0
         softmax = targets.n_outputs > 1 and not targets.multilabel
         labels = targets
         if targets.n_outputs < targets.n_classes:
             labels = targets.recoded(rows_from_lists([[], [0]], 1))
         positives = labels.membership()
-        importance = (targets.weights / targets.weights[order].mean()).astype(np.float32)
-        shares = labels.take(order).class_totals() / targets.weights[order].sum()
+        importance = (targets.sample_weight / targets.sample_weight[order].mean()).astype(
+            np.float32
+        )
+        shares = labels.take(order).class_totals() / targets.sample_weight[order].sum()
         shares = shares.clip(0.01 / len(order), 1 - 0.01 / len(order))
         prior = np.log(shares * len(shares) if softmax else shares / (1 - shares))
         tables = [zero_table(n + 1, m + -m % LANES) for n, m in pairwise([rows.n_terms, *sizes])]
@@ -160,7 +163,7 @@ class MLP(LogOddsMixin):
         return best_epoch, best_loss
 
     def _scores(self, source: RowSource) -> Floats:
-        scores = np.empty((source.n_rows, self._n_outputs), np.float32)
+        scores = np.empty((source.n_rows, self.n_outputs_), np.float32)
         widest = max(layer.n_outputs for layer in self.layers_)
         size = max(1, _UNITS_PER_BATCH // widest)
 
@@ -182,27 +185,27 @@ class MLP(LogOddsMixin):
     def _contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
         """The score as bias + sum(contributions): linear, given the units that fire on this row."""
         hidden = self._outputs(row)[:-1]
-        slopes, bias = np.eye(1, self._n_outputs, output)[0], 0.0
+        slopes, bias = np.eye(1, self.n_outputs_, output)[0], 0.0
         for layer, below in zip(self.layers_[:0:-1], hidden[::-1], strict=True):
             bias += layer.bias @ slopes
             slopes = (layer.dense() @ slopes) * (below[0] > 0)
         first = self.layers_[0]
-        contributions = row.values * (first.dense(row.terms) @ slopes)
-        return row.terms, contributions, float(bias + first.bias @ slopes)
+        contributions = row.data * (first.dense(row.indices) @ slopes)
+        return row.indices, contributions, float(bias + first.bias @ slopes)
 
     def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
         self.layers_ = [rewrite(self.layers_[0]), *self.layers_[1:]]
         return True
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         curve = np.array(self.loss_curve_)
-        return super()._fitted_state() | {"layers": self.layers_, "loss_curve": curve}
+        return super().fitted_state() | {"layers": self.layers_, "loss_curve": curve}
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.layers_ = layers = state.items("layers", LinearWeights)
         given = [self.n_features_in_, *(layer.n_outputs for layer in layers)]
-        taken = [*(layer.n_terms for layer in layers), self._n_outputs]
+        taken = [*(layer.n_terms for layer in layers), self.n_outputs_]
         state.require(layers and given == taken, "the layers do not fit each other")
         self.loss_curve_ = state.array("loss_curve", np.float64, None).tolist()
 

@@ -5,25 +5,25 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles
-from fasttextcat._base.settings import check_choice, check_number
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Presence, Rows, RowSource
-from fasttextcat.learners.bayes import Counts, NaiveBayes
-from fasttextcat.learners.columns import origin
+from fasttextcat._base.parameters import check_choice, check_number
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Presence, Rows, RowSource
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
+from fasttextcat.learners.base.naive_bayes import Counts, NaiveBayes
+from fasttextcat.learners.base.traits import origin
 
 _IMAGINED_TEXTS = 10  # smoothing gives each class as many words as so many average texts hold
 
 
-class MultinomialNB(NaiveBayes):
+class MultinomialNB(NaiveBayes, stored_as="MultinomialNB"):
     """Each class draws a text's words from its own distribution (McCallum and Nigam, 1998)."""
 
     def _weigh(self, own: Counts, whole: Counts) -> Array:
         return self._log_shares(own)
 
 
-class ComplementNB(NaiveBayes):
+class ComplementNB(NaiveBayes, stored_as="ComplementNB"):
     """Picks the class whose complement fits worst, which suits skewed classes (Rennie, 2003)."""
 
     def __init__(
@@ -51,12 +51,12 @@ class ComplementNB(NaiveBayes):
     def _splits(self) -> bool:
         return not self.norm
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         check_choice("norm", self.norm, (True, False))
 
 
-class BernoulliNB(NaiveBayes):
+class BernoulliNB(NaiveBayes, stored_as="BernoulliNB"):
     """Each class decides for each word whether it occurs.
 
     The absence of every word is part of the bias, so a row costs time only for the words present.
@@ -103,10 +103,10 @@ class BernoulliNB(NaiveBayes):
 
     def _sparse_biases(self, whole: Counts) -> Array:
         counts, sizes = self._class_rows(), self.class_count_
-        n_seen = np.diff(counts.starts)
-        seen = self._log_absence(counts.values, sizes.astype(np.float32).repeat(n_seen))
+        n_seen = np.diff(counts.indptr)
+        seen = self._log_absence(counts.data, sizes.astype(np.float32).repeat(n_seen))
         unseen = (self.n_features_in_ - n_seen) * self._log_absence(0.0, sizes)
-        return self.class_log_prior_ + unseen + sparse.row_sums(counts.with_values(seen))
+        return self.class_log_prior_ + unseen + csr.row_sums(counts.with_data(seen))
 
     def _log_absence(self, count: Any, size: Any) -> Array:
         """log P(absent), by a form that keeps its precision for rare words."""
@@ -118,20 +118,20 @@ class BernoulliNB(NaiveBayes):
 
     def _sum(self, rows: Rows, targets: Targets) -> tuple[Rows, Doubles]:
         if self.binarize is not None:
-            rows = rows.with_values(rows.values > np.float32(self.binarize))
+            rows = rows.with_data(rows.data > np.float32(self.binarize))
         return super()._sum(rows, targets)
 
     def _linear_input(self, source: RowSource) -> RowSource:
         return source if self.binarize is None else Presence(source, self.binarize)
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         if self.binarize is not None:
             check_number("binarize", self.binarize)
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"on_bare_matrix": self._on_bare_matrix or None}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"on_bare_matrix": self._on_bare_matrix or None}
 
-    def _restore_fitted(self, state: State) -> None:
+    def restore_fitted(self, state: State) -> None:
         self._on_bare_matrix = state.has("on_bare_matrix")
-        super()._restore_fitted(state)
+        super().restore_fitted(state)

@@ -1,29 +1,29 @@
 """The averaged perceptron."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Floats, Mask
-from fasttextcat._base.matrices import rows_from_lists
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import perceptron, sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.base import LogOddsMixin
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.incremental import IncrementalMixin
-from fasttextcat.learners.lanes import signed_costs, train_blocks
-from fasttextcat.learners.linear import TrainedLinearLearner
-from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, zero_table
+from fasttextcat._base.arrays import Array, ClassWeight, Codes, Floats, Mask
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.solvers import perceptron
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import rows_from_lists
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
+from fasttextcat.learners.base.incremental import IncrementalMixin
+from fasttextcat.learners.base.learner import LogOddsMixin
+from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.solvers.lanes import signed_costs, train_blocks
+from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
 
 _BIAS_RATE = 0.1  # against 1 for what a step does to a typical row through the weights
 _UNSEEN_HANDICAP = 100  # keeps a class without examples from winning where all scores are negative
 
 
-class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
+class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as="Perceptron"):
     """One perceptron per class against the rest, whose weights are averaged over all visits.
 
     A row causes a step unless it is right by more than `margin`, where one step moves a typical
@@ -42,7 +42,7 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
         margin: float = 0.5,
         max_iter: int = 3,
         fit_intercept: bool = True,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -53,7 +53,7 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("margin", self.margin, 0, 1e6)
         check_integer("max_iter", self.max_iter, 1, 10**9)
         check_choice("fit_intercept", self.fit_intercept, (True, False))
@@ -79,7 +79,7 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
         if self._has_one_class:
             targets = targets.recoded(rows_from_lists([[0]], 1))
         costs_of = signed_costs(targets, 1, None if self._has_one_class else self.class_weight)
-        squared_norms = sparse.row_sums(rows, squared=True)
+        squared_norms = csr.row_sums(rows, squared=True)
         if not self.rate_ and (typical := squared_norms[order].mean()) > 0:
             self.rate_ = min(1 / float(typical), 1e12)
         rate, bias_rate = self.rate_, _BIAS_RATE * self.fit_intercept
@@ -133,7 +133,7 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
         grown = np.zeros((self.n_features_in_ + 1, len(self.classes_)), np.float32)
         places = slice(None) if len(moved) == len(self.classes_) else moved
         grown[: len(table) - 1, places], grown[-1, places] = table[:-1], table[-1]
-        if self._n_outputs < len(self.classes_):
+        if self.n_outputs_ < len(self.classes_):
             return np.diff(grown) / np.float32(len(moved))
         return grown
 
@@ -141,8 +141,8 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
         self.latest_ = None
         return super()._rewrite_weights(rewrite)
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {
             "n_iter": self.n_iter_,
             "rate": self.rate_,
             "n_averaged": self.n_averaged_,
@@ -150,11 +150,11 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner):
             "latest": self.latest_,
         }
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.n_iter_, self.rate_ = state.integer("n_iter"), state.number("rate", 0, 1e12)
         self.n_averaged_ = state.integer("n_averaged", 0, 2**62)
         self.seen_, self.latest_ = state.array("seen", np.bool_, len(self.classes_)), None
         if state.has("latest"):
-            shape = self.n_features_in_ + 1, self._n_outputs
+            shape = self.n_features_in_ + 1, self.n_outputs_
             self.latest_ = state.array("latest", np.float32, *shape)

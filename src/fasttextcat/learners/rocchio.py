@@ -3,15 +3,15 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Doubles, Floats
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.settings import check_number
-from fasttextcat._core import sparse
-from fasttextcat.learners.base import Features, LogOddsMixin
-from fasttextcat.learners.class_sums import ClassSumLearner
-from fasttextcat.learners.weights import LinearWeights, weights_from_columns
+from fasttextcat._base.parameters import check_number
+from fasttextcat._core.sparse import csr
+from fasttextcat._data.matrices import as_rows
+from fasttextcat.learners.base.class_sums import ClassSumLearner
+from fasttextcat.learners.base.learner import Features, LogOddsMixin
+from fasttextcat.learners.stores.weights import LinearWeights, weights_from_columns
 
 
-class Rocchio(LogOddsMixin, ClassSumLearner):
+class Rocchio(LogOddsMixin, ClassSumLearner, stored_as="Rocchio"):
     """A class's prototype is `beta` times its mean row less `gamma` times the mean of the rest.
 
     Negative feedback can cancel a term but not turn it against the class, so prototypes stay
@@ -27,7 +27,7 @@ class Rocchio(LogOddsMixin, ClassSumLearner):
         self.gamma = gamma
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("beta", self.beta, 1e-6, 1e6)
         if self.gamma is not None:
             check_number("gamma", self.gamma, 0, 1e6)
@@ -35,23 +35,23 @@ class Rocchio(LogOddsMixin, ClassSumLearner):
     def _derive_weights(self) -> LinearWeights:
         sums, sizes = self._class_rows(), self.sizes_[: len(self.classes_)]
         totals, size = self._totals()
-        lengths = np.diff(sums.starts)
-        own = sums.values * _reciprocals(sizes).repeat(lengths)
-        rest = totals.astype(np.float32)[sums.terms]
-        rest -= sums.values
+        lengths = np.diff(sums.indptr)
+        own = sums.data * _reciprocals(sizes).repeat(lengths)
+        rest = totals.astype(np.float32)[sums.indices]
+        rest -= sums.data
         rest *= _reciprocals(size - sizes).repeat(lengths)
         values = own - np.float32(self._feedback()) * rest
         values *= np.signbit(values) == np.signbit(own)
-        norms = np.sqrt(sparse.row_sums(sums.with_values(values), squared=True))
+        norms = np.sqrt(csr.row_sums(sums.with_data(values), squared=True))
         values *= _reciprocals(norms).repeat(lengths)
         bias = np.zeros(len(sizes))
         if self.multilabel_:  # halfway between the mean scores of the label's rows and the others
-            bias -= sparse.row_sums(sums.with_values(values * (own + rest))) / 2
+            bias -= csr.row_sums(sums.with_data(values * (own + rest))) / 2
         bias[sizes == 0] = -1
-        prototypes = sums.with_values(values)
-        if self._n_outputs == len(sizes):
+        prototypes = sums.with_data(values)
+        if self.n_outputs_ == len(sizes):
             return weights_from_columns(prototypes, bias)
-        difference = sparse.multiply(as_rows([[-1, 1]]), prototypes)
+        difference = csr.multiply(as_rows([[-1, 1]]), prototypes)
         return weights_from_columns(difference, np.diff(bias))
 
     def _feedback(self) -> float:

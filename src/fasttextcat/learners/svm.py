@@ -1,27 +1,34 @@
 """The linear support vector machine."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Codes, Doubles, Floats
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import shortlists, sparse, svm, tables
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.arrays import ClassWeight, Codes, Doubles, Floats
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.scoring import tables
+from fasttextcat._core.search import shortlists
+from fasttextcat._core.solvers import svm
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import ConvergenceWarning, as_sklearn
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.lanes import is_scattered, signed_costs, train_blocks
-from fasttextcat.learners.linear import TrainedLinearLearner
-from fasttextcat.learners.mining import NEGATIVES, mines_rivals, train_on_rivals
-from fasttextcat.learners.newton import solve_by_newton
-from fasttextcat.learners.weights import LinearWeights, zero_table
+from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.solvers.hard_negatives import (
+    NEGATIVES,
+    mines_negatives,
+    train_on_hard_negatives,
+)
+from fasttextcat.learners.solvers.lanes import is_scattered, signed_costs, train_blocks
+from fasttextcat.learners.solvers.svm_newton import solve_by_newton
+from fasttextcat.learners.stores.weights import LinearWeights, zero_table
 
 
-class LinearSVM(TrainedLinearLearner):
+class LinearSVM(TrainedLinearLearner, stored_as="LinearSVM"):
     """One linear SVM per class against the rest, with the objective of scikit-learn's LinearSVC.
 
     `tol` bounds each class's relative distance from its optimal objective. A class that coordinate
@@ -41,7 +48,7 @@ class LinearSVM(TrainedLinearLearner):
         tol: float = 1e-3,
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         max_iter: int = 1000,
         negatives: str = "auto",
         random_state: int | None = 0,
@@ -58,7 +65,7 @@ class LinearSVM(TrainedLinearLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         check_number("C", self.C, 1e-12, 1e12)
         check_choice("loss", self.loss, ("squared_hinge", "hinge"))
         check_number("tol", self.tol, 1e-15)
@@ -105,9 +112,9 @@ class LinearSVM(TrainedLinearLearner):
                     warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=2)
             return bias
 
-        if mines_rivals(self.negatives, targets.n_outputs):
+        if mines_negatives(self.negatives, targets.n_outputs):
             factors = targets.class_factors(self.class_weight)
-            self.weights_ = train_on_rivals(
+            self.weights_ = train_on_hard_negatives(
                 rows.take(order), targets.take(order), self.C, factors, solve, self.fit_intercept
             )
         else:
@@ -123,7 +130,7 @@ class LinearSVM(TrainedLinearLearner):
             rows = rows.collect(sort=True)  # rare terms side by side wait for memory together
             targets, order = targets.take(order), np.arange(len(order), dtype=np.int32)
         costs_of = signed_costs(targets, self.C, self.class_weight)
-        norms = sparse.row_sums(rows, squared=True)
+        norms = csr.row_sums(rows, squared=True)
 
         def solve_block(block: slice, weights: Floats) -> Floats:
             packed = weights if terms is None else zero_table(rows.n_terms, weights.shape[1])
@@ -134,11 +141,11 @@ class LinearSVM(TrainedLinearLearner):
 
         return train_blocks(n_terms, targets.n_outputs, solve_block)
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"n_iter": self.n_iter_}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"n_iter": self.n_iter_}
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.n_iter_ = state.integer("n_iter")
 
 

@@ -1,28 +1,29 @@
 """A decision tree in the manner of C4.5."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
-from fasttextcat._base.matrices import keep_values
-from fasttextcat._base.settings import check_integer, check_number
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse, tree, tree_walks
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.parameters import check_integer, check_number
+from fasttextcat._core.scoring import tree_walks
+from fasttextcat._core.solvers import tree
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import keep_values
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import Features, LogOddsMixin
-from fasttextcat.learners.distinct import distinct_examples
-from fasttextcat.learners.tree_nodes import LEAF, TreeNodes
+from fasttextcat.learners.base.learner import Features, LogOddsMixin
+from fasttextcat.learners.solvers.distinct import distinct_examples
+from fasttextcat.learners.stores.tree_nodes import LEAF, TreeNodes
 
 _MAX_TABLE = 1 << 22  # the total weight up to which x log x is looked up
 _SORTED_AT_ONCE = 1 << 16
 
 
-class DecisionTree(LogOddsMixin):
+class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
     """Splits by information gain, then prunes by a pessimistic estimate of the errors.
 
     A lower `confidence` prunes more, and None prunes nothing. Multi-label data gets a tree per
@@ -47,7 +48,7 @@ class DecisionTree(LogOddsMixin):
         self.n_jobs = n_jobs
 
     def get_n_leaves(self) -> int:
-        self._require_fitted()
+        self.require_fitted()
         return int(np.count_nonzero(self.nodes_.terms == LEAF))
 
     def rules(self, feature_names: Sequence[str] | Array | None = None) -> str:
@@ -55,7 +56,7 @@ class DecisionTree(LogOddsMixin):
 
         A bare term means that the row has it. Multi-label data has a list of rules for each label.
         """
-        self._require_fitted()
+        self.require_fitted()
         if feature_names is not None and len(feature_names) != self.n_features_in_:
             raise InputError(
                 f"feature_names has {len(feature_names):,} names, for {self.n_features_in_:,} "
@@ -85,7 +86,7 @@ class DecisionTree(LogOddsMixin):
     def _suited_features(self) -> Features:
         return "counts"
 
-    def _check_settings(self) -> None:
+    def check_params(self) -> None:
         if self.confidence is not None:
             check_number("confidence", self.confidence, 1e-9, 0.99)
         if self.max_depth is not None:
@@ -97,7 +98,7 @@ class DecisionTree(LogOddsMixin):
         order, targets = distinct_examples(rows, targets)
         targets = targets.take(order)
         # Weights count as rows, so those that were scaled to sum to 1 would prune everything.
-        weights = targets.weights / min(targets.weights.mean(), 1)
+        weights = targets.sample_weight / min(targets.sample_weight.mean(), 1)
         entries, table = _sorted_entries(rows.take(order)), None
         if weights.sum() <= _MAX_TABLE and (weights == weights.round()).all():
             counts = np.arange(weights.sum() + 1)
@@ -123,7 +124,7 @@ class DecisionTree(LogOddsMixin):
         if targets.multilabel:
             self.nodes_ = TreeNodes.joined(threads.run(grow_for, range(targets.n_classes)))
         else:
-            self.nodes_ = grow(targets.groups, targets.n_classes)
+            self.nodes_ = grow(targets.codes, targets.n_classes)
 
     def _pruned(self, nodes: Array) -> tuple[Codes, Floats, Codes, Codes]:
         """The terms, thresholds and high branches left, and each old node's new place."""
@@ -136,7 +137,7 @@ class DecisionTree(LogOddsMixin):
         return terms[kept], nodes["threshold"][kept], places[high[kept]], places
 
     def _scores(self, source: RowSource) -> Floats:
-        return self.nodes_.scores[self.nodes_.leaves(source)].reshape(len(source), self._n_outputs)
+        return self.nodes_.scores[self.nodes_.leaves(source)].reshape(len(source), self.n_outputs_)
 
     def _contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
         """The root's score, and its changes at each term tested, which the row may lack."""
@@ -147,13 +148,13 @@ class DecisionTree(LogOddsMixin):
         changes = np.bincount(places, np.diff(scores), len(terms)).astype(np.float64)
         return terms, changes, float(scores[0])
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"nodes": self.nodes_}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"nodes": self.nodes_}
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self.nodes_ = nodes = state.get("nodes", TreeNodes)
-        shape = (self._n_outputs, 1) if self.multilabel_ else (1, self._n_outputs)
+        shape = (self.n_outputs_, 1) if self.multilabel_ else (1, self.n_outputs_)
         fits = (len(nodes.roots), nodes.scores.shape[1]) == shape
         state.require(fits, "the trees do not fit the classes")
         state.require(nodes.n_tested <= self.n_features_in_, "a node tests an unknown term")
@@ -161,16 +162,16 @@ class DecisionTree(LogOddsMixin):
 
 def _sorted_entries(rows: Rows) -> Array:
     """The nonzero values, by term and then by value."""
-    columns = sparse.transpose(rows if rows.values.all() else keep_values(rows, rows.values != 0))
-    entries = np.empty(len(columns.values), tree.ENTRY)
+    columns = csr.transpose(rows if rows.data.all() else keep_values(rows, rows.data != 0))
+    entries = np.empty(len(columns.data), tree.ENTRY)
     entries["term"] = columns.row_numbers()
     # Runs of whole columns are sorted one by one, since NumPy's sort does not heed Ctrl-C.
-    cuts = columns.starts[np.searchsorted(columns.starts, range(0, len(entries), _SORTED_AT_ONCE))]
+    cuts = columns.indptr[np.searchsorted(columns.indptr, range(0, len(entries), _SORTED_AT_ONCE))]
     for run in map(slice, cuts, [*cuts[1:], len(entries)]):
-        bits, part = columns.values[run].view(np.uint32), entries[run]
+        bits, part = columns.data[run].view(np.uint32), entries[run]
         rising = bits ^ ((bits >> 31) * np.uint32(0x7FFFFFFF) | np.uint32(0x80000000))
         order = np.argsort(part["term"].astype(np.uint64) << 32 | rising, kind="stable")
-        part["value"], part["row"] = columns.values[run][order], columns.terms[run][order]
+        part["value"], part["row"] = columns.data[run][order], columns.indices[run][order]
     return entries
 
 

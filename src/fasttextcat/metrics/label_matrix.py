@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Mask, Matrix
-from fasttextcat._base.labels import (
+from fasttextcat._data.labels import (
     UNLABELLED,
     as_label_column,
     class_array,
@@ -14,7 +14,7 @@ from fasttextcat._base.labels import (
     holds_label_sets,
     label_set_rows,
 )
-from fasttextcat._base.matrices import as_rows, keep_values
+from fasttextcat._data.matrices import as_rows, keep_values
 from fasttextcat.errors import InputError
 
 
@@ -41,12 +41,12 @@ class LabelMatrix:
         column_of = {_key(label): column for column, label in enumerate(theirs)}
         if len(column_of) < len(theirs):
             raise InputError("The classes hold a label twice. Give each class once.")
-        strangers = [label for label in ours if _key(label) not in column_of]
-        _refuse_other_types(strangers, theirs, len(ours))
-        column_of |= {_key(label): len(theirs) + i for i, label in enumerate(strangers)}
+        unknown = [label for label in ours if _key(label) not in column_of]
+        _refuse_other_types(unknown, theirs, len(ours))
+        column_of |= {_key(label): len(theirs) + i for i, label in enumerate(unknown)}
         columns = np.array([column_of[_key(label)] for label in ours], np.int32)
         marks = ones_at(self.marks.indptr, columns[self.marks.indices], len(column_of))
-        return replace(self, classes=class_array(theirs + strangers), marks=marks)
+        return replace(self, classes=class_array(theirs + unknown), marks=marks)
 
 
 def as_classes(classes: Labels) -> Array:
@@ -68,7 +68,7 @@ def label_matrix(labels: Labels, classes: Labels = None) -> LabelMatrix:
     if holds_label_sets(column):
         distinct, rows, missing = label_set_rows(column)
         found = LabelMatrix(
-            distinct, ones_at(rows.starts, rows.terms, len(distinct)), missing, True
+            distinct, ones_at(rows.indptr, rows.indices, len(distinct)), missing, True
         )
     else:
         distinct, codes = encode_labels(column)
@@ -122,13 +122,13 @@ def row_numbers(marks: Matrix) -> Array:
 def _from_indicators(indicators: Matrix, classes: Array | None) -> LabelMatrix:
     rows = as_rows(indicators)
     classes = np.arange(rows.n_terms) if classes is None else classes
-    if rows.n_terms != len(classes) or not np.isin(rows.values, (0, 1)).all():
+    if rows.n_terms != len(classes) or not np.isin(rows.data, (0, 1)).all():
         raise InputError(
             f"A matrix of labels must hold 0 and 1, in one column for each of the "
             f"{len(classes):,} classes. This one has {rows.n_terms:,} columns."
         )
-    ones = keep_values(rows, rows.values != 0)
-    marks = ones_at(ones.starts, ones.terms, rows.n_terms)
+    ones = keep_values(rows, rows.data != 0)
+    marks = ones_at(ones.indptr, ones.indices, rows.n_terms)
     return LabelMatrix(classes, marks, np.zeros(rows.n_rows, bool), multilabel=True)
 
 
@@ -150,9 +150,9 @@ def _meaning(label: Any) -> Any:
         return {"true": 1, "false": 0}.get(label.lower(), label)
 
 
-def _refuse_other_types(strangers: list[Any], classes: list[Any], n_labels: int) -> None:
+def _refuse_other_types(unknown: list[Any], classes: list[Any], n_labels: int) -> None:
     kinds = set(map(_kind, classes))
-    suspects = [label for label in strangers if _kind(label) not in kinds]
+    suspects = [label for label in unknown if _kind(label) not in kinds]
     twins = {_meaning(label): label for label in classes} if suspects else {}
     for label in suspects:
         if (twin := twins.get(_meaning(label))) is not None:

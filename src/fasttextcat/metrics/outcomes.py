@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
-from fasttextcat._base.settings import check_choice, check_number
+from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import (
     LabelMatrix,

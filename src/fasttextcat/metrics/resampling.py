@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat.metrics.label_matrix import ones_at
 from fasttextcat.metrics.outcomes import MEASURES, Counts, Outcomes
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
-from fasttextcat._base.settings import check_choice, check_integer
+from fasttextcat._base.parameters import check_choice, check_integer
 from fasttextcat.metrics.answers import plain
 from fasttextcat.metrics.label_matrix import row_numbers
 from fasttextcat.metrics.outcomes import Average, ratio

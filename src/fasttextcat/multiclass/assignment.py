@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Mask
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.weights import weights_from_columns
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
+from fasttextcat.learners.stores.weights import weights_from_columns
 from fasttextcat.multiclass.codes import signs_of
-from fasttextcat.multiclass.cross_validation import CrossValidation
+from fasttextcat.multiclass.held_out import CrossValidation
 
 Similarities = Any  # a symmetric SciPy matrix [class, class] with an empty diagonal
 
@@ -24,7 +24,7 @@ _MAX_SWEEPS = 20
 def confusion_similarities(folds: CrossValidation) -> Similarities:
     """How often the learner takes one class for the other."""
     truth, answers = folds.answered, folds.best_classes()
-    return _symmetric(truth.groups, answers, truth.weights, truth.n_classes)
+    return _symmetric(truth.codes, answers, truth.sample_weight, truth.n_classes)
 
 
 def distribution_similarities(rows: Rows, targets: Targets) -> Similarities:
@@ -33,7 +33,7 @@ def distribution_similarities(rows: Rows, targets: Targets) -> Similarities:
     Each class keeps its nearest classes, by how much nearer they are than its average.
     """
     centres, spreads = class_centres(rows, targets)
-    n_classes, squares = targets.n_classes, sparse.row_sums(centres, squared=True)
+    n_classes, squares = targets.n_classes, csr.row_sums(centres, squared=True)
     products = weights_from_columns(centres, np.zeros(n_classes))
     n_kept = min(_NEIGHBOURS, n_classes - 1)
     neighbours, values = np.empty((n_classes, n_kept), np.int64), np.empty((n_classes, n_kept))
@@ -52,10 +52,10 @@ def distribution_similarities(rows: Rows, targets: Targets) -> Similarities:
 
 def class_centres(rows: Rows, targets: Targets) -> tuple[Rows, Array]:
     """The mean of each class's rows at unit length, and their mean squared distance from it."""
-    lengths = np.sqrt(sparse.row_sums(rows, squared=True)).clip(1e-30)
-    sums = targets.class_sums(rows.with_values(rows.values / lengths[rows.row_numbers()]))
-    centres = sums.with_values(sums.values / targets.class_totals().clip(1e-30)[sums.row_numbers()])
-    return centres, (1 - sparse.row_sums(centres, squared=True)).clip(0)
+    lengths = np.sqrt(csr.row_sums(rows, squared=True)).clip(1e-30)
+    sums = targets.class_sums(rows.with_data(rows.data / lengths[rows.row_numbers()]))
+    centres = sums.with_data(sums.data / targets.class_totals().clip(1e-30)[sums.row_numbers()])
+    return centres, (1 - csr.row_sums(centres, squared=True)).clip(0)
 
 
 def assign(book: Mask, pull: Similarities, rng: np.random.Generator) -> Mask:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Mask
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import hamming
+from fasttextcat._core.search import hamming
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import true_cells
+from fasttextcat.learners.base.learner import true_cells
 
 MAX_BITS = 1 << 14
 _MAX_EXHAUSTIVE_CLASSES = 12
@@ -67,7 +67,7 @@ def checked_book(matrix: Any, classes: Array) -> Mask:
     return book
 
 
-def book_state(book: Mask) -> dict[str, Any]:
+def book_state(book: Mask) -> StateDict:
     return {"book": np.packbits(book, axis=1), "n_bits": book.shape[1]}
 
 

@@ -1,19 +1,17 @@
 """From the bits' scores to the classes' scores."""
 
-from typing import Any
-
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.state import State, Stored
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import hamming
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.base import Learner, best_classes, true_cells
-from fasttextcat.learners.per_label import require_shape
-from fasttextcat.learners.weights import DenseWeights, LinearWeights, weights_from_columns
+from fasttextcat._core.search import hamming
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict, Stored
+from fasttextcat.learners.adapters.binary_relevance import require_shape
+from fasttextcat.learners.base.learner import Learner, best_classes, true_cells
+from fasttextcat.learners.stores.weights import DenseWeights, LinearWeights, weights_from_columns
 from fasttextcat.multiclass.codes import book_state, restored_book, signs_of
 
 _TIE_BREAK = 1e-3  # of the mean weight of a bit
@@ -21,7 +19,7 @@ _PRIOR_ROWS = 3.0  # the evidence that a class's bit scores follow its codeword
 _RIDGE = 0.1
 
 
-class Decoder(Stored):
+class Decoder(Stored, stored_as="Decoder"):
     """Class scores as `_inputs(bit scores) @ weights`. Two classes share one column."""
 
     def __init__(self, weights: LinearWeights) -> None:
@@ -49,14 +47,14 @@ class Decoder(Stored):
     def _inputs(self, bits: Floats) -> Floats:
         return bits
 
-    def _state(self) -> dict[str, Any]:
+    def stored_state(self) -> StateDict:
         return {"weights": self.weights}
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         self.weights = state.get("weights", LinearWeights)
 
 
-class VoteDecoder(Decoder):
+class VoteDecoder(Decoder, stored_as="VoteDecoder"):
     """Each bit votes with its sign alone. The margins count only enough to break ties."""
 
     _margin_share = _TIE_BREAK
@@ -67,7 +65,7 @@ class VoteDecoder(Decoder):
         return votes + self._margin_share * bits / total
 
 
-class HammingDecoder(VoteDecoder):
+class HammingDecoder(VoteDecoder, stored_as="HammingDecoder"):
     """Votes of equal weight, which the kernel counts on packed bits. The book is all its state."""
 
     _margin_share = 0.5  # a score stays within 1/4 of n_bits / 2 - distance
@@ -93,21 +91,21 @@ class HammingDecoder(VoteDecoder):
         threads.run(decode, threads.split(len(bits), len(bits) * (50 + self.book.size // 256)))
         return answers
 
-    def _state(self) -> dict[str, Any]:
+    def stored_state(self) -> StateDict:
         return book_state(self.book)
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         HammingDecoder.__init__(self, restored_book(state))
 
 
-class NormalisedDecoder(Decoder):
+class NormalisedDecoder(Decoder, stored_as="NormalisedDecoder"):
     """Reads the bits at unit length, since a long text's scores may be many times a short one's."""
 
     def _inputs(self, bits: Floats) -> Floats:
         return unit_scores(bits)
 
 
-class LearnerDecoder(Decoder):
+class LearnerDecoder(Decoder, stored_as="LearnerDecoder"):
     """Any learner, fitted to held-out bit scores."""
 
     def __init__(self, learner: Learner) -> None:
@@ -125,10 +123,10 @@ class LearnerDecoder(Decoder):
     def require_shape(self, n_bits: int, n_outputs: int) -> None:
         require_shape(self.learner, n_bits, n_outputs)
 
-    def _state(self) -> dict[str, Any]:
+    def stored_state(self) -> StateDict:
         return {"learner": self.learner}
 
-    def _restore(self, state: State) -> None:
+    def restore_state(self, state: State) -> None:
         self.learner = state.get("learner", Learner)
 
 
@@ -140,14 +138,14 @@ def agreement_weights(book: Mask, bit_weights: Array | None = None) -> LinearWei
         return _class_weights(signs_of(book).T * halves[:, None], np.zeros(n_classes))
     ones = true_cells(book)
     return weights_from_columns(
-        ones.with_values(2 * halves[ones.terms]), np.zeros(n_classes), by_term=-halves
+        ones.with_data(2 * halves[ones.indices]), np.zeros(n_classes), by_term=-halves
     )
 
 
 def weighted_decoder(book: Mask, bits: Floats, truth: Targets) -> Decoder:
     """Each bit's vote weighs the log-odds that it is right on held-out rows."""
-    right = np.einsum("i,ij->j", truth.weights, (bits > 0) == book[truth.groups])
-    log_odds = np.log((right + 1) / ((truth.weights.sum() - right).clip(0) + 1))
+    right = np.einsum("i,ij->j", truth.sample_weight, (bits > 0) == book[truth.codes])
+    log_odds = np.log((right + 1) / ((truth.sample_weight.sum() - right).clip(0) + 1))
     return VoteDecoder(agreement_weights(book, log_odds.clip(_TIE_BREAK)))
 
 
@@ -159,7 +157,7 @@ def regression_decoder(book: Mask, bits: Floats, truth: Targets) -> Decoder:
     toward its codeword, so a few rows a class are enough.
     """
     inputs, words = unit_scores(bits).astype(np.float64), signs_of(book).astype(np.float64)
-    weights = truth.weights
+    weights = truth.sample_weight
     shares, sizes = weights / weights.sum(), truth.class_totals()
     mean_word, mean_input = sizes @ words / sizes.sum(), shares @ inputs
     centred = words - mean_word
@@ -167,7 +165,7 @@ def regression_decoder(book: Mask, bits: Floats, truth: Targets) -> Decoder:
     slopes = (centred * sums).sum(axis=0) / (sizes @ centred**2).clip(1e-9)
     expected = mean_input + slopes * centred
     means = (sums + _PRIOR_ROWS * expected) / (sizes[:, None] + _PRIOR_ROWS)
-    residuals = inputs - means[truth.groups]
+    residuals = inputs - means[truth.codes]
     covariance = (residuals.T * shares) @ residuals
     covariance += (_RIDGE * covariance.diagonal().mean() + 1e-3) * np.eye(len(covariance))
     table = np.linalg.solve(covariance, (means - mean_input).T)

@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
-from fasttextcat._base.matrices import as_rows
-from fasttextcat._base.settings import check_choice, check_integer, check_number, seed_of
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import hamming
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
+from fasttextcat._core.search import hamming
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import LogOddsMixin
-from fasttextcat.learners.foreign import as_learner
-from fasttextcat.learners.per_label import for_label_sets, require_shape
+from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
+from fasttextcat.learners.adapters.scikit_learn import as_learner
+from fasttextcat.learners.base.learner import LogOddsMixin
 from fasttextcat.multiclass import assignment, codes, decoders
-from fasttextcat.multiclass.cross_validation import CrossValidation
+from fasttextcat.multiclass.held_out import CrossValidation
 from fasttextcat.multiclass.search import search_book
 from fasttextcat.multiclass.wrapper import Wrapper
 
 _BIT_SCORES_PER_BATCH = 1 << 21
 
 
-class ECOC(LogOddsMixin, Wrapper):
+class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
     """Gives each class a codeword, learns each bit with `learner`, and answers with the class whose
     codeword best fits the bits' scores.
 
@@ -33,7 +33,7 @@ class ECOC(LogOddsMixin, Wrapper):
     assignment: how BCH, random and exhaustive codewords go to the classes: "random", or by their
         "confusion" or term "distribution", with `similar` classes "together" or "apart".
     bit_cost: the error rate that a search will pay to save one bit.
-    n_folds: the folds for held-out scores, where a setting needs them.
+    n_folds: the folds for held-out scores, where a parameter needs them.
     """
 
     _takes_multilabel = False
@@ -69,29 +69,29 @@ class ECOC(LogOddsMixin, Wrapper):
     @property
     def code_book_(self) -> Array:
         """[class, bit], of -1 and 1."""
-        self._require_fitted()
+        self.require_fitted()
         return codes.signs_of(self._book)
 
     @property
     def n_bits_(self) -> int:
-        self._require_fitted()
+        self.require_fitted()
         return self._book.shape[1]
 
     @property
     def min_distance_(self) -> int:
         """The fewest bits in which two codewords differ."""
-        self._require_fitted()
+        self.require_fitted()
         return hamming.Book(self._book).min_distance()
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         check_integer("n_bits", self.n_bits, 1, codes.MAX_BITS)
         if np.isscalar(self.code) or self.code is None:
             check_choice(
                 "code", self.code, ("bch", "random", "exhaustive", "one-vs-rest", "search")
             )
         if hasattr(self.decoding, "fit"):
-            (decoder := as_learner(self.decoding))._check_settings()
+            (decoder := as_learner(self.decoding)).check_params()
             if not decoder._takes_negative_values:
                 raise InputError(f"{decoder!r} cannot decode, since bits' scores may be negative.")
         else:
@@ -153,12 +153,12 @@ class ECOC(LogOddsMixin, Wrapper):
     def _mixture(self, outputs: Floats, output: int) -> Array | None:
         return self._decoder.mixture(outputs, output)
 
-    def _fitted_state(self) -> dict[str, Any]:
+    def fitted_state(self) -> StateDict:
         own = codes.book_state(self._book) | {"decoder": self._decoder}
-        return super()._fitted_state() | own
+        return super().fitted_state() | own
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self._book = codes.restored_book(state)
         n_classes, n_bits = self._book.shape
         fits = n_classes == len(self.classes_) and not self.multilabel_
@@ -167,4 +167,4 @@ class ECOC(LogOddsMixin, Wrapper):
         state.require(len(self.learners_) == 1, "the bits need one learner")
         require_shape(self.learners_[0], self.n_features_in_, n_bits)
         self._decoder = state.get("decoder", decoders.Decoder)
-        self._decoder.require_shape(n_bits, self._n_outputs)
+        self._decoder.require_shape(n_bits, self.n_outputs_)

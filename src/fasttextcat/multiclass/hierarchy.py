@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.labels import UNLABELLED, label_lists
-from fasttextcat._base.settings import check_choice, check_number
-from fasttextcat._base.state import State
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._base.parameters import check_choice, check_number
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.labels import UNLABELLED, label_lists
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import LOG_ODDS_PER_MARGIN, LogOddsMixin, true_cells
+from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
+from fasttextcat.learners.base.learner import LOG_ODDS_PER_MARGIN, LogOddsMixin, true_cells
 from fasttextcat.learners.naive_bayes import MultinomialNB
-from fasttextcat.learners.per_label import for_label_sets, require_shape
 from fasttextcat.multiclass.shrinkage import PathBayes, fit_shrunk, shrunk_paths
 from fasttextcat.multiclass.tree import ABSENT, Tree
 from fasttextcat.multiclass.wrapper import Wrapper
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     factors: Array
 
 
-class Hierarchy(LogOddsMixin, Wrapper):
+class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
     """Any learner, for labels that are paths.
 
     With one label a row, `learner` is fitted once for each level, and a class's score is its own
@@ -59,7 +59,7 @@ class Hierarchy(LogOddsMixin, Wrapper):
     @property
     def nodes_(self) -> Array:
         """`classes_`, and then the ancestors that are not classes."""
-        self._require_fitted()
+        self.require_fitted()
         return self._tree.names[:-1]
 
     @property
@@ -98,8 +98,8 @@ class Hierarchy(LogOddsMixin, Wrapper):
         if self.multilabel_:
             found = self.node_probabilities(probabilities)
             chosen = true_cells(found >= min_probability)
-            values = found[chosen.row_numbers(), chosen.terms].tolist()
-            spans = map(slice, chosen.starts, chosen.starts[1:])
+            values = found[chosen.row_numbers(), chosen.indices].tolist()
+            spans = map(slice, chosen.indptr, chosen.indptr[1:])
             return label_lists(self.nodes_, chosen), [values[span] for span in spans]
         nodes, found = self.level_probabilities(probabilities)
         depths = np.count_nonzero(found >= min_probability, axis=1)
@@ -107,7 +107,7 @@ class Hierarchy(LogOddsMixin, Wrapper):
         return np.where(depths > 0, nodes[deepest], np.array(None)), found[deepest]
 
     def _class_columns(self, probabilities: Array) -> Array:
-        self._require_fitted()
+        self.require_fitted()
         table = np.asarray(probabilities)
         if table.shape[1:] != self.classes_.shape or table.dtype.kind != "f":
             raise InputError(
@@ -116,8 +116,8 @@ class Hierarchy(LogOddsMixin, Wrapper):
             )
         return table
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         if not (isinstance(self.separator, str) and self.separator):
             raise InputError(f"separator must be a string such as '/', not {self.separator!r}.")
         check_number("ancestor_weight", self.ancestor_weight, 0, 1000)
@@ -128,8 +128,8 @@ class Hierarchy(LogOddsMixin, Wrapper):
         self._weight = float(self.ancestor_weight)
         learner, targets = self._inner_problem(targets)
         if targets.label_sets is not None:
-            nodes = sparse.multiply(targets.label_sets, tree.lineages())
-            node_sets = nodes.with_values(np.ones(len(nodes.values)))
+            nodes = csr.multiply(targets.label_sets, tree.lineages())
+            node_sets = nodes.with_data(np.ones(len(nodes.data)))
             self.learners_ = [for_label_sets(learner)._trained(rows, targets.recoded(node_sets))]
         elif self.shrinkage and type(learner) is MultinomialNB and tree.depth > 1:
             self.learners_ = [fit_shrunk(learner, tree, rows, targets)]
@@ -174,7 +174,7 @@ class Hierarchy(LogOddsMixin, Wrapper):
             addend = outputs.take(step.outputs, axis=1)
             scores += np.multiply(addend, step.factors, out=addend)
         if not self.multilabel_:
-            return np.diff(scores) if self._n_outputs == 1 else scores
+            return np.diff(scores) if self.n_outputs_ == 1 else scores
         for nodes in map(self._tree.level, range(1, self._tree.depth)):
             scores[:, nodes] = np.minimum(scores[:, nodes], scores[:, self._tree.parents[nodes]])
         return scores[:, : len(self.classes_)]
@@ -183,18 +183,18 @@ class Hierarchy(LogOddsMixin, Wrapper):
         if self.multilabel_:  # a label has the lowest score on its path
             path = self._tree.paths[output, : self._tree.depths[output]]
             output = int(path[outputs[0, path].argmin()])
-        signed = {0: -1, 1: 1} if self._n_outputs < len(self.classes_) else {output: 1}
+        signed = {0: -1, 1: 1} if self.n_outputs_ < len(self.classes_) else {output: 1}
         factors = np.zeros(outputs.shape[1])
         for step in self._steps:
             for code, sign in signed.items():
                 factors[step.outputs[code]] += sign * step.factors[code]
         return factors
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"separator": self._tree.separator, "weight": self._weight}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"separator": self._tree.separator, "weight": self._weight}
 
-    def _restore_fitted(self, state: State) -> None:
-        super()._restore_fitted(state)
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
         self._tree = Tree(self.classes_, state.get("separator", str))
         self._weight = state.number("weight", 0, 1000)
         self.learners_ = state.get("learners", list)
@@ -207,5 +207,5 @@ class Hierarchy(LogOddsMixin, Wrapper):
 def _regrouped(targets: Targets, groups: Array) -> Targets:
     if groups.max() + 1 == targets.n_classes:
         return targets
-    codes = np.append(groups, UNLABELLED).astype(np.int32)[targets.groups]
-    return replace(targets, classes=np.arange(groups.max() + 1), groups=codes)
+    codes = np.append(groups, UNLABELLED).astype(np.int32)[targets.codes]
+    return replace(targets, classes=np.arange(groups.max() + 1), codes=codes)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
-from fasttextcat._base.targets import Targets
-from fasttextcat.learners.base import log_softmax
-from fasttextcat.learners.weights import DenseWeights
+from fasttextcat._data.targets import Targets
+from fasttextcat.learners.base.learner import log_softmax
+from fasttextcat.learners.stores.weights import DenseWeights
 from fasttextcat.multiclass import codes
 from fasttextcat.multiclass.assignment import class_centres
-from fasttextcat.multiclass.cross_validation import CrossValidation
 from fasttextcat.multiclass.decoders import full_rows, unit_scores
+from fasttextcat.multiclass.held_out import CrossValidation
 
 _CANDIDATES_PER_BIT = 3
 _MAX_SCORES = 1 << 20  # held-out rows times classes that judge the candidates
@@ -39,8 +39,8 @@ def _natural_splits(folds: CrossValidation, count: int, rng: np.random.Generator
     centres = class_centres(folds.rows, folds.targets)[0].to_scipy()
     mixes = rng.standard_normal((count, centres.shape[0])).astype(np.float32)
     mixes -= mixes.mean(axis=1, keepdims=True)
-    heights = np.array([centres @ (centres.T @ mix) for mix in mixes]).T
-    return heights > np.median(heights, axis=0)
+    projections = np.array([centres @ (centres.T @ mix) for mix in mixes]).T
+    return projections > np.median(projections, axis=0)
 
 
 def _choose_columns(
@@ -50,8 +50,11 @@ def _choose_columns(
 
     The error is infinite while two classes share a codeword. The last columns part such classes.
     """
-    signs, shares = codes.signs_of(pool).astype(np.float32), truth.weights / truth.weights.sum()
-    own_signs = signs[truth.groups]
+    signs, shares = (
+        codes.signs_of(pool).astype(np.float32),
+        truth.sample_weight / truth.sample_weight.sum(),
+    )
+    own_signs = signs[truth.codes]
     expectations = DenseWeights(signs, np.zeros(pool.shape[1]))
     # What a column does to the odds of the classes on its other side from the true one.
     factors = np.exp(-2 * np.array(_STEPS, np.float32)[:, None, None] * own_signs * bits)
@@ -75,7 +78,7 @@ def _choose_columns(
         order.append(column)
         prefixes = np.unique(2 * prefixes + pool[:, column], return_inverse=True)[1]
         if prefixes.max() == len(pool) - 1:
-            errors[length] = shares[plain.argmax(axis=1) != truth.groups].sum()
+            errors[length] = shares[plain.argmax(axis=1) != truth.codes].sum()
     return order, errors
 
 

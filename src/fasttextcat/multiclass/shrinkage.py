@@ -11,19 +11,20 @@ from collections.abc import Callable
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.linear import TrainedLinearLearner
+from fasttextcat._base.estimator import refitting
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
+from fasttextcat.learners.base.linear import TrainedLinearLearner
 from fasttextcat.learners.naive_bayes import MultinomialNB
-from fasttextcat.learners.weights import LinearWeights, weights_from_columns
+from fasttextcat.learners.stores.weights import LinearWeights, weights_from_columns
 from fasttextcat.multiclass.tree import ABSENT, Tree, rows_of_paths
 
 _EM_STEPS = 12
 _PRIOR = 1.0  # words credited to each side, so that no b reaches 0 or 1
 
 
-class PathBayes(TrainedLinearLearner):
+class PathBayes(TrainedLinearLearner, stored_as="PathBayes"):
     """One output for each node of `shrunk_paths`."""
 
     def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
@@ -48,8 +49,8 @@ def fit_shrunk(bayes: MultinomialNB, tree: Tree, rows: Rows, targets: Targets) -
     flat, paths = bayes._trained(rows, targets), shrunk_paths(tree)
     n_nodes = int(paths.max()) + 1
     lineages = rows_of_paths(paths, n_nodes)
-    counts = _Counts(sparse.multiply(sparse.transpose(lineages), flat.sums_))
-    totals, alpha = sparse.column_sums(flat.sums_), flat.alpha_
+    counts = _Counts(csr.multiply(csr.transpose(lineages), flat.sums_))
+    totals, alpha = csr.column_sums(flat.sums_), flat.alpha_
     borrowed = _borrowed_shares(counts, totals, alpha, paths, rows, targets)
 
     ratios, leaves = np.zeros(len(counts.values)), np.zeros(len(paths), np.int32)
@@ -69,10 +70,10 @@ def fit_shrunk(bayes: MultinomialNB, tree: Tree, rows: Rows, targets: Targets) -
     bias[leaves] = flat.class_log_prior_
 
     model = PathBayes()
-    with model._refitting() as twin:
+    with refitting(model) as twin:
         twin._take_classes(targets.recoded(lineages))
         twin.n_features_in_ = rows.n_terms
-        columns = counts.table.with_values(ratios)
+        columns = counts.table.with_data(ratios)
         twin.weights_ = weights_from_columns(columns, bias, by_output=np.log(borrowed))
     return model
 
@@ -81,8 +82,8 @@ class _Counts:
     """[node, term], with look-up of the pairs that are stored."""
 
     def __init__(self, table: Rows) -> None:
-        self.table, self.masses = table, sparse.row_sums(table)
-        self.nodes, self.terms, self.values = table.row_numbers(), table.terms, table.values
+        self.table, self.masses = table, csr.row_sums(table)
+        self.nodes, self.terms, self.values = table.row_numbers(), table.indices, table.data
         self._keys = self._key(self.nodes, self.terms)
 
     def find(self, nodes: Array, terms: Array) -> Array:
@@ -97,11 +98,11 @@ def _borrowed_shares(
 ) -> Doubles:
     """Each node's b, level by level. A row of weight 3 is three rows, of which one is left out."""
     owners = rows.row_numbers()
-    used = np.flatnonzero((targets.weights[owners] > 0) & (rows.values > 0))
-    owners, terms, values = owners[used], rows.terms[used], rows.values[used]
-    left_out = targets.weights.clip(max=1)
-    own_count, own_mass = left_out[owners] * values, (left_out * sparse.row_sums(rows))[owners]
-    occurrences = targets.weights[owners] * values
+    used = np.flatnonzero((targets.sample_weight[owners] > 0) & (rows.data > 0))
+    owners, terms, values = owners[used], rows.indices[used], rows.data[used]
+    left_out = targets.sample_weight.clip(max=1)
+    own_count, own_mass = left_out[owners] * values, (left_out * csr.row_sums(rows))[owners]
+    occurrences = targets.sample_weight[owners] * values
     smoothing = alpha * len(totals)
     shares = ((totals[terms] - own_count).clip(0) + alpha) / (
         (totals.sum() - own_mass).clip(0) + smoothing
@@ -109,7 +110,7 @@ def _borrowed_shares(
     n_nodes = len(counts.masses)
     borrowed = np.full(n_nodes, 0.5)
     for nodes in paths.T:
-        node = nodes[targets.groups[owners]]
+        node = nodes[targets.codes[owners]]
         here = np.flatnonzero(node != ABSENT)
         node, inherited, mass = node[here], shares[here], counts.masses[node[here]]
         count = counts.values[counts.find(node, terms[here])]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes
-from fasttextcat._base.matrices import keep_values
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import keep_values
 from fasttextcat.errors import InputError
 
 ABSENT = -1
@@ -57,9 +57,9 @@ class Tree:
 
     def with_ancestors(self, label_sets: Rows) -> Rows:
         """Rows of class codes, with those of their ancestors that are classes too."""
-        closed = sparse.multiply(label_sets, self.lineages(), True)
-        kept = keep_values(closed, closed.terms < self.n_classes)
-        return Rows(kept.starts, kept.terms, np.ones_like(kept.values), self.n_classes)
+        closed = csr.multiply(label_sets, self.lineages(), True)
+        kept = keep_values(closed, closed.indices < self.n_classes)
+        return Rows(kept.indptr, kept.indices, np.ones_like(kept.data), self.n_classes)
 
     def gathered(self, values: Array, combine: np.ufunc) -> Array:
         """[row, node] from [row, class]: the sum or the maximum over each subtree."""

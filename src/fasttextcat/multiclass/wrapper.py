@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Matrix
 from fasttextcat._base.estimator import clone
-from fasttextcat._base.matrices import collect
-from fasttextcat._base.targets import Targets
-from fasttextcat._core.rows import Rows, RowSource
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base import Features, Learner
-from fasttextcat.learners.columns import Demands
-from fasttextcat.learners.foreign import as_learner
-from fasttextcat.learners.per_label import rewrite_all
-from fasttextcat.learners.weights import LinearWeights
+from fasttextcat.learners.adapters.binary_relevance import rewrite_all
+from fasttextcat.learners.adapters.scikit_learn import as_learner
+from fasttextcat.learners.base.learner import Features, Learner
+from fasttextcat.learners.base.traits import Demands
+from fasttextcat.learners.stores.weights import LinearWeights
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
 
 class Wrapper(Learner):
@@ -37,7 +41,7 @@ class Wrapper(Learner):
     def decision_function(self) -> Callable[[Matrix], Floats]:
         """Around a learner of counts it exists once fitted, as that learner's own does."""
         if not self._takes_negative_values:
-            self._require_fitted()
+            self.require_fitted()
         return super().decision_function
 
     def _mixture(self, outputs: Floats, output: int) -> Array | None:
@@ -50,9 +54,9 @@ class Wrapper(Learner):
         if not is_linear or (factors := self._mixture(self._outputs(row), output)) is None:
             return super()._contributions(row, output)
         read = collect(self._linear_input(row))
-        weights = np.hstack([part.dense(read.terms) for part in parts]).astype(np.float64)
-        added = weights @ factors * read.values
-        return read.terms, added, float(self._scores(row)[0, output] - added.sum())
+        weights = np.hstack([part.dense(read.indices) for part in parts]).astype(np.float64)
+        added = weights @ factors * read.data
+        return read.indices, added, float(self._scores(row)[0, output] - added.sum())
 
     def _outputs(self, source: RowSource) -> Floats:
         parts = [learner._scores(source) for learner in self.learners_]
@@ -70,7 +74,7 @@ class Wrapper(Learner):
                 "Use class_weight='balanced' or sample_weight."
             )
         factors = np.append(targets.class_factors(named), 1.0)  # the last is for unlabelled rows
-        weighted = replace(targets, weights=targets.weights * factors[targets.groups])
+        weighted = replace(targets, sample_weight=targets.sample_weight * factors[targets.codes])
         return as_learner(clone(self.learner, class_weight=None)), weighted
 
     def _suited_features(self) -> Features:
@@ -85,13 +89,13 @@ class Wrapper(Learner):
     def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
         return rewrite_all(self.learners_, rewrite)
 
-    def _check_settings(self) -> None:
-        as_learner(self.learner)._check_settings()
+    def check_params(self) -> None:
+        as_learner(self.learner).check_params()
 
-    def _fitted_state(self) -> dict[str, Any]:
-        return super()._fitted_state() | {"learners": self.learners_}
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"learners": self.learners_}
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> "Tags":
         tags, inner = super().__sklearn_tags__(), as_learner(self.learner).__sklearn_tags__()
         tags.classifier_tags.poor_score = inner.classifier_tags.poor_score
         return tags

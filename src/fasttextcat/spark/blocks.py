@@ -9,12 +9,18 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Floats
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import tables
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.lanes import PRUNE_BELOW, BlockSolver, train_blocks
+from fasttextcat._core.scoring import tables
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.targets import Targets
+from fasttextcat.learners.solvers.lanes import PRUNE_BELOW, BlockSolver, train_blocks
+from fasttextcat.learners.stores.weights import (
+    LANES,
+    DenseWeights,
+    LinearWeights,
+    fits_dense,
+    zero_table,
+)
 from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.learners.weights import LANES, DenseWeights, LinearWeights, fits_dense, zero_table
 from fasttextcat.spark.frames import task_threads
 from fasttextcat.spark.spread import broadcast
 
@@ -33,22 +39,22 @@ class _HasBlocks(Exception):
     """Stops a fit on the driver at the point where its work can be shared out."""
 
 
-def train_svm(context: Any, settings: LinearSVM, rows: Rows, targets: Targets) -> LinearSVM:
+def train_svm(context: Any, params: LinearSVM, rows: Rows, targets: Targets) -> LinearSVM:
     """The learner that one machine trains, to the last bit. Every task reads all the rows."""
     if targets.n_outputs <= LANES:
-        return settings._trained(rows, targets)
+        return params._trained(rows, targets)
     with suppress(_HasBlocks), _blocks_trained_by(_stop):
-        return settings._trained(rows, targets)  # for a solver that has no independent blocks
+        return params._trained(rows, targets)  # for a solver that has no independent blocks
     firsts = range(0, targets.n_outputs, LANES)
     n_tasks = min(len(firsts), _TASKS_PER_CORE * context.defaultParallelism)
-    with broadcast(context, (settings, rows, targets)) as shared:
+    with broadcast(context, (params, rows, targets)) as shared:
         tasks = context.parallelize([firsts[i::n_tasks] for i in range(n_tasks)], n_tasks)
         shares = tasks.map(lambda own: _solve_share(own, *shared.value)).collect()
     solved = {first: block for share in shares for first, block in share.blocks.items()}
 
     def copy_solution(block: slice, weights: Floats) -> Floats:
         columns, bias = solved.pop(block.start)
-        weights[columns.terms, columns.row_numbers()] = columns.values
+        weights[columns.indices, columns.row_numbers()] = columns.data
         return bias
 
     for warning in (warning for share in shares for warning in share.warnings):
@@ -59,7 +65,7 @@ def train_svm(context: Any, settings: LinearSVM, rows: Rows, targets: Targets) -
     return learner
 
 
-def _solve_share(firsts: range, settings: LinearSVM, rows: Rows, targets: Targets) -> _Share:
+def _solve_share(firsts: range, params: LinearSVM, rows: Rows, targets: Targets) -> _Share:
     blocks = {}
 
     def solve_own(n_terms: int, n_outputs: int, solve: BlockSolver) -> LinearWeights:
@@ -78,7 +84,7 @@ def _solve_share(firsts: range, settings: LinearSVM, rows: Rows, targets: Target
         _blocks_trained_by(solve_own),
         warnings.catch_warnings(record=True, action="always") as caught,
     ):
-        learner = settings._trained(rows, targets)
+        learner = params._trained(rows, targets)
     learner.n_features_in_ = 1  # like the blank weights, which are all that need travel
     return _Share(blocks, learner, [warning.message for warning in caught])
 

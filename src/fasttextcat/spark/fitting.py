@@ -6,26 +6,26 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.estimator import clone
-from fasttextcat._base.matrices import collect, stack
-from fasttextcat._base.settings import seed_of
-from fasttextcat._base.targets import Targets
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.parameters import seed_of
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import collect, stack
+from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.base import Learner
-from fasttextcat.learners.bayes import NaiveBayes
-from fasttextcat.learners.class_sums import ClassSumLearner
+from fasttextcat.learners.base.class_sums import ClassSumLearner
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.base.naive_bayes import NaiveBayes
 from fasttextcat.learners.rocchio import Rocchio
 from fasttextcat.learners.svm import LinearSVM
+from fasttextcat.pipeline.trainer import Plan, weighty_part
 from fasttextcat.spark import frames
 from fasttextcat.spark.blocks import train_svm
 from fasttextcat.spark.frames import Frame, TextNames
 from fasttextcat.spark.spread import Reader, SpreadCorpus, spread
 from fasttextcat.spark.terms import add_up, fit_vectorizer
-from fasttextcat.training.plan import Plan, weighty_part
 
 
 def fit(
@@ -52,14 +52,14 @@ def fit(
     others = [frames.column(frame, label, "label")]
     if weight is not None:
         others.append(frames.column(frame, weight, "weight").cast("double"))
-    with model._refitting() as twin:
+    with refitting(model) as twin:
         plan, seed = _SparkPlan(**vars(model._plan())), seed_of(model.random_state)
         if type(plan.vectorizer) is not Vectorizer:
             raise InputError(
                 f"{type(plan.learner).__name__} reads keywords or separate fields, which cannot be "
                 "fitted on Spark. Fit it with model.fit; spark.predict takes any fitted model."
             )
-        plan.vectorizer._encode([])  # a wrong setting is reported here, not from an executor
+        plan.vectorizer._encode([])  # a wrong parameter is reported here, not from an executor
         corpus: Any
         with spread(frame, Reader(clone(plan.vectorizer), text), others) as (corpus, table):
             weights = None if weight is None else table[1].to_numpy()
@@ -94,15 +94,15 @@ class _SparkPlan(Plan):
 
 
 def _from_sums(
-    settings: ClassSumLearner, vectorizer: Vectorizer, corpus: SpreadCorpus, targets: Targets
+    params: ClassSumLearner, vectorizer: Vectorizer, corpus: SpreadCorpus, targets: Targets
 ) -> Learner:
     def sum_rows(part: Corpus, own: Targets) -> Rows:
-        return settings._sum(collect(vectorizer._source(part)), own)[0]
+        return params._sum(collect(vectorizer._source(part)), own)[0]
 
-    sums, learner = add_up(corpus, sum_rows, targets), clone(settings)
-    no_terms = Rows(np.zeros(len(targets) + 1, np.int64), sums.terms[:0], sums.values[:0], 1)
-    with learner._refitting() as twin:
+    sums, learner = add_up(corpus, sum_rows, targets), clone(params)
+    no_terms = Rows(np.zeros(len(targets) + 1, np.int64), sums.indices[:0], sums.data[:0], 1)
+    with refitting(learner) as twin:
         twin._take_classes(targets)
         twin.n_features_in_ = sums.n_terms
-        twin._take_sums(sums, settings._sum(no_terms, targets)[1])
+        twin._take_sums(sums, params._sum(no_terms, targets)[1])
     return learner

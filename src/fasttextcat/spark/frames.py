@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fasttextcat._base.texts import TextColumn
+from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError, needs_extra
 
@@ -50,7 +50,7 @@ def text_columns(frame: Frame, text: TextNames) -> list[Any]:
     return columns
 
 
-def as_text_column(text: TextNames, arrays: Sequence[Any]) -> TextColumn:
+def as_text_column(text: TextNames, arrays: Sequence[Any]) -> TextInput:
     """The arrays of `text_columns`, as a model takes them."""
     return arrays[0] if isinstance(text, str) else dict(zip(text, arrays, strict=False))
 

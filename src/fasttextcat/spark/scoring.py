@@ -5,11 +5,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from fasttextcat._base import threads
-from fasttextcat._base.settings import check_integer, check_number
-from fasttextcat._base.texts import as_texts
+from fasttextcat._base.parameters import check_integer, check_number
+from fasttextcat._data.texts import as_texts
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.io.answering import Answerer
 from fasttextcat.io.writing import as_arrow, output_names
+from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
 
@@ -32,7 +32,7 @@ def predict(
     from pyspark.sql import functions
     from pyspark.sql.pandas.types import from_arrow_type
 
-    model._require_fitted()
+    model.require_fitted()
     if top is not None:
         check_integer("top", top, 1)
     if min_probability is not None:

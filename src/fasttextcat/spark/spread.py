@@ -10,7 +10,7 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.targets import Targets
+from fasttextcat._data.targets import Targets
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.vectorizer import Vectorizer

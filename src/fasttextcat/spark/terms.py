@@ -8,14 +8,14 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array
 from fasttextcat._base.estimator import clone
-from fasttextcat._base.matrices import as_rows, stack
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import as_rows, stack
+from fasttextcat._data.targets import Targets
 from fasttextcat.features import selection, term_weights
 from fasttextcat.features.corpus import Corpus
 from fasttextcat.features.feature_map import collected_counts
-from fasttextcat.features.mergeable import TextCounts
+from fasttextcat.features.mergeable import DocumentFrequencies
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.features.vocabulary import Vocabulary
 from fasttextcat.spark.spread import SpreadCorpus
@@ -23,22 +23,26 @@ from fasttextcat.spark.spread import SpreadCorpus
 _NEED_EVERY_ROW = ("greedy", "redundancy")  # the other methods read only sums of rows
 
 
-def fit_vectorizer(settings: Vectorizer, corpus: SpreadCorpus, targets: Targets) -> Vectorizer:
+def fit_vectorizer(params: Vectorizer, corpus: SpreadCorpus, targets: Targets) -> Vectorizer:
     """The vectorizer that `Vectorizer._learn` makes from the same texts on one machine."""
-    vectorizer: Vectorizer = clone(settings)
+    vectorizer: Vectorizer = clone(params)
     sized: Any = corpus  # the rules that go by a corpus read only its numbers of texts and tokens
     limits, method = vectorizer._limits(sized), vectorizer.term_weight
     longest = limits.ngram_range[1]
-    merged = corpus.reduce(lambda part, _: TextCounts.of(part, longest), targets, TextCounts.merge)
+    merged = corpus.reduce(
+        lambda part, _: DocumentFrequencies.of(part, longest), targets, DocumentFrequencies.merge
+    )
 
     def select(how: str, terms: Vocabulary, n_wanted: int) -> Array:
-        counts, summed = _counts(how, terms, corpus, targets, settings.tf == "binary")
+        counts, summed = _counts(how, terms, corpus, targets, params.tf == "binary")
         return selection.select_terms(how, counts, summed, n_wanted)
 
-    vocabulary, text_counts = vectorizer._choose_among(*merged.candidates(limits), sized, select)
+    vocabulary, document_frequencies = vectorizer._choose_among(
+        *merged.candidates(limits), sized, select
+    )
     counts, summed = _counts(method, vocabulary, corpus, targets)
     vocabulary = vocabulary.with_subwords(vectorizer._subword_range(sized))
-    weights = term_weights.learn(method, vocabulary, text_counts, counts, summed)
+    weights = term_weights.learn(method, vocabulary, document_frequencies, counts, summed)
     text = corpus.read.text
     empty = vectorizer._encode([] if isinstance(text, str) else {name: [] for name in text})
     vectorizer._take_terms(empty, len(corpus), vocabulary, weights)
@@ -62,9 +66,12 @@ class _SummedByExecutors(Targets):
     corpus: SpreadCorpus
     count: Callable[[Corpus], Rows]
 
-    def group_sums(self, rows: Rows, presence: bool = False) -> Rows:
-        count, plain = self.count, Targets(self.classes, self.groups, self.weights, self.label_sets)
-        return add_up(self.corpus, lambda part, own: own.group_sums(count(part), presence), plain)
+    def code_sums(self, rows: Rows, presence: bool = False) -> Rows:
+        count, plain = (
+            self.count,
+            Targets(self.classes, self.codes, self.sample_weight, self.label_sets),
+        )
+        return add_up(self.corpus, lambda part, own: own.code_sums(count(part), presence), plain)
 
 
 def _counts(
@@ -84,9 +91,11 @@ def _counts(
     totals = as_rows(np.zeros((1, vocabulary.n_columns)))
     if method in ("frequency", "sklearn"):
         totals = add_up(
-            corpus, lambda part, _: as_rows(sparse.column_sums(count(part))[None]), targets
+            corpus, lambda part, _: as_rows(csr.column_sums(count(part))[None]), targets
         )
-    starts = np.append(0, np.full(len(corpus), len(totals.terms), np.int64))  # all in the first row
-    fields = targets.classes, targets.groups, targets.weights, targets.label_sets
+    starts = np.append(
+        0, np.full(len(corpus), len(totals.indices), np.int64)
+    )  # all in the first row
+    fields = targets.classes, targets.codes, targets.sample_weight, targets.label_sets
     summed = _SummedByExecutors(*fields, corpus=corpus, count=count)
-    return Rows(starts, totals.terms, totals.values, totals.n_terms), summed
+    return Rows(starts, totals.indices, totals.data, totals.n_terms), summed

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.labels import UNLABELLED
-from fasttextcat._base.matrices import keep_values
-from fasttextcat._base.targets import Targets
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.base import LEAST_PRIOR
-from fasttextcat.learners.weights import DenseWeights, zero_table
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.labels import UNLABELLED
+from fasttextcat._data.matrices import keep_values
+from fasttextcat._data.targets import Targets
+from fasttextcat.learners.base.learner import LEAST_PRIOR
+from fasttextcat.learners.stores.weights import DenseWeights, zero_table
 
 _WORDS_A_ROW = 12
 _BALANCING_STEPS = 8
@@ -31,9 +31,11 @@ class Beliefs:
     """The labels, and the weight that a guess about each unlabelled row carries."""
 
     def __init__(self, targets: Targets, unlabelled_weight: float) -> None:
-        is_open = targets.groups == UNLABELLED
-        self.row_weights = np.where(is_open, 0, targets.weights).astype(np.float32)[:, None, None]
-        guess_weights = np.where(is_open, unlabelled_weight * targets.weights, 0)
+        is_open = targets.codes == UNLABELLED
+        self.row_weights = np.where(is_open, 0, targets.sample_weight).astype(np.float32)[
+            :, None, None
+        ]
+        guess_weights = np.where(is_open, unlabelled_weight * targets.sample_weight, 0)
         self.guess_weights = guess_weights.astype(np.float32)[:, None, None]
         members = targets.membership().to_dense()
         shares = np.stack([1 - members, members], 1) if targets.multilabel else members[:, :, None]
@@ -47,15 +49,15 @@ class Beliefs:
 
     def balanced_guesses(self, scores: Floats) -> Floats:
         """Probabilities, shifted so that the guesses give each class its share of the labels."""
-        chances, factors = softmax(scores), np.ones_like(self.class_shares)
+        probabilities, factors = softmax(scores), np.ones_like(self.class_shares)
         for _ in range(_BALANCING_STEPS):
-            row_factors = self.guess_weights[:, 0] / np.einsum("rcp,cp->rp", chances, factors)
-            found = shares_of(np.einsum("rcp,rp->cp", chances, row_factors) * factors)
+            row_factors = self.guess_weights[:, 0] / np.einsum("rcp,cp->rp", probabilities, factors)
+            found = shares_of(np.einsum("rcp,rp->cp", probabilities, row_factors) * factors)
             factors *= self.class_shares / np.maximum(found, 1e-12)
             factors = np.maximum(factors / factors.max(axis=0), 1e-15)
-        chances *= factors
-        chances /= sum_classes(chances)
-        return chances
+        probabilities *= factors
+        probabilities /= sum_classes(probabilities)
+        return probabilities
 
 
 class View:
@@ -66,9 +68,9 @@ class View:
         if columns is not None:
             places = np.full(rows.n_terms, -1, np.int32)
             places[columns] = np.arange(len(columns))
-            rows = keep_values(rows, places[rows.terms] >= 0)
-            rows = Rows(rows.starts, places[rows.terms], rows.values, len(columns))
-        self.rows, self._by_term = rows, sparse.transpose(rows)
+            rows = keep_values(rows, places[rows.indices] >= 0)
+            rows = Rows(rows.indptr, places[rows.indices], rows.data, len(columns))
+        self.rows, self._by_term = rows, csr.transpose(rows)
 
     def scores(self, model: Model) -> Floats:
         return _product(self.rows, *model)
@@ -95,9 +97,11 @@ class View:
 
 def softmax(scores: Floats) -> Floats:
     lowered = scores - scores.max(axis=1, keepdims=True)
-    chances: Floats = np.exp(np.maximum(lowered, -30, out=lowered), out=lowered)  # no subnormals
-    chances /= sum_classes(chances)
-    return chances
+    probabilities: Floats = np.exp(
+        np.maximum(lowered, -30, out=lowered), out=lowered
+    )  # no subnormals
+    probabilities /= sum_classes(probabilities)
+    return probabilities
 
 
 def sum_rows(amounts: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Codes, Floats, Mask
-from fasttextcat._core.rows import Rows
+from fasttextcat._core.sparse.rows import Rows
 from fasttextcat.unlabeled.base import check_smoothing
 from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, sum_classes, sum_rows
 from fasttextcat.unlabeled.views import TwoViews
@@ -48,12 +48,12 @@ class TwoBayesViews(TwoViews):
     def _scores_after(self, view: View, memberships: Floats) -> Floats:
         return view.scores(view.naive_bayes(memberships, self.smoothing))
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         check_smoothing(self.smoothing)
 
 
-class CoEM(TwoBayesViews):
+class CoEM(TwoBayesViews, stored_as="CoEM"):
     """Each view in turn learns from the other's probabilities for all unlabelled rows (Nigam and
     Ghani, 2000). The guesses keep the classes' shares of the labels.
     """
@@ -67,7 +67,7 @@ class CoEM(TwoBayesViews):
         return memberships
 
 
-class CoTraining(TwoBayesViews):
+class CoTraining(TwoBayesViews, stored_as="CoTraining"):
     """Each view in turn labels the rows that it is surest of, and both learn from them (Blum and
     Mitchell, 1998). The batches grow, keep the classes' shares of the labels, and cover nearly all
     unlabelled rows in `max_iter` rounds.
@@ -80,7 +80,7 @@ class CoTraining(TwoBayesViews):
         for turn in range(n_turns):
             view = views[turn % 2]
             scores = self._scores_after(view, beliefs.with_guesses(guesses))
-            has_terms = np.diff(view.rows.starts)[:, None, None] > 0
+            has_terms = np.diff(view.rows.indptr)[:, None, None] > 0
             is_free = is_open & has_terms & (sum_classes(guesses) == 0)
             wanted = np.ceil(final_sizes * ((turn + 1) / n_turns) ** 2) - sum_rows(guesses)
             guesses += _surest(scores, is_free, wanted.astype(np.int32))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fasttextcat._base.settings import check_number
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.parameters import check_number
+from fasttextcat._core.sparse.rows import Rows
 from fasttextcat.unlabeled.base import SemiSupervised, check_smoothing
 from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, softmax
 
 
-class EM(SemiSupervised):
+class EM(SemiSupervised, stored_as="EM"):
     """Guesses the unlabelled rows' classes, refits naive Bayes on labels and guesses, and repeats.
 
     unlabelled_weight: what an unlabelled row counts for, where a labelled one counts 1.
@@ -43,7 +43,7 @@ class EM(SemiSupervised):
                 break
         return [(view, model)]
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         check_smoothing(self.smoothing)
         check_number("tol", self.tol, 0, 1)

@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Floats
-from fasttextcat._base.settings import check_number
-from fasttextcat._core import sparse
-from fasttextcat._core.rows import Rows
-from fasttextcat.learners.base import LEAST_PRIOR
+from fasttextcat._base.parameters import check_number
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat.learners.base.learner import LEAST_PRIOR
 from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, softmax
 from fasttextcat.unlabeled.views import TwoViews
 
 _MOMENTUM = 0.8
 
 
-class GradientCoTraining(TwoViews):
+class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
     """Makes two views agree on all unlabelled rows at every step, while both fit the labels.
 
     unlabelled_weight: what all unlabelled rows count for, where all labelled ones count 1.
@@ -65,8 +65,8 @@ class GradientCoTraining(TwoViews):
         self.n_iter_ = self.max_iter
         return [(descent.view, descent.model) for descent in descents]
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         check_number("C", self.C, 1e-10, 1e10)
 
 
@@ -77,7 +77,7 @@ class _Descent:
 
     def __init__(self, view: View, importance: Floats, bias: Floats, alpha: float) -> None:
         self.view, self.alpha = view, np.float32(alpha)
-        lengths = sparse.row_sums(view.rows).astype(np.float32)[:, None, None]
+        lengths = csr.row_sums(view.rows).astype(np.float32)[:, None, None]
         self.rates = 1 / (view.sums(importance * lengths) / 2 + self.alpha + np.float32(1e-20))
         self.model = Model(np.zeros((view.rows.n_terms, *bias.shape), np.float32), bias)
         self.velocity = np.zeros_like(self.model.weights)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array
-from fasttextcat._base.settings import seed_of
-from fasttextcat._base.state import State
-from fasttextcat._core.rows import Rows
+from fasttextcat._base.estimator import Params
+from fasttextcat._base.parameters import seed_of
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._storage.state import State
 from fasttextcat.errors import InputError
 from fasttextcat.features.fields import FieldVectorizer
-from fasttextcat.learners.columns import Demands, origin
+from fasttextcat.learners.base.traits import Demands, origin
 from fasttextcat.unlabeled.base import SemiSupervised
 from fasttextcat.unlabeled.beliefs import View
 
@@ -47,8 +48,8 @@ class TwoViews(SemiSupervised):
         is_listing = isinstance(self.views, str)
         return [name.strip() for name in self.views.split(",")] if is_listing else self.views
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_params(self) -> None:
+        super().check_params()
         if self.views is None:
             return
         views = self._pair()
@@ -60,14 +61,14 @@ class TwoViews(SemiSupervised):
                 f"random split, not {self.views!r:.200}."
             )
 
-    def _state(self) -> dict[str, Any]:
-        state = super()._state()
+    def stored_params(self) -> Params:
+        params = super().stored_params()
         if isinstance(self.views, tuple | list):
-            state["settings"]["views"] = type(self.views)(map(_storable, self.views))
-        return state
+            params["views"] = type(self.views)(map(_storable, self.views))
+        return params
 
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
+    def restore_state(self, state: State) -> None:
+        super().restore_state(state)
         if isinstance(self.views, tuple | list):
             views = (slice(*v["slice"]) if isinstance(v, dict) else v for v in self.views)
             self.views = type(self.views)(views)

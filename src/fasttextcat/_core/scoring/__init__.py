@@ -1,0 +1,5 @@
+"""From rows to scores and probabilities."""
+
+from fasttextcat._core import prefer_avx2
+
+prefer_avx2(__path__)

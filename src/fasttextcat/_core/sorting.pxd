@@ -1,5 +1,0 @@
-from .buffers cimport Buffer
-from .types cimport Row, term_t
-
-
-cdef int sort_row(Row row, term_t* terms, float* values, Buffer spare) except -1 nogil

@@ -1,0 +1,5 @@
+"""Sparse rows, and arithmetic on them."""
+
+from fasttextcat._core import prefer_avx2
+
+prefer_avx2(__path__)

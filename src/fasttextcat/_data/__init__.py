@@ -1,0 +1,1 @@
+"""Users' texts, labels and matrices in the forms that the kernels take, and folds of them."""

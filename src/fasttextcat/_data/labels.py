@@ -1,0 +1,214 @@
+"""Users' labels, as classes and codes."""
+
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress, count
+from typing import Any
+
+import numpy as np
+
+from fasttextcat._base.arrays import Array, Codes, Labels, Mask
+from fasttextcat._core.sparse import csr
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import rows_of_ones
+from fasttextcat.errors import DataConversionWarning, InputError, as_sklearn
+
+UNLABELLED = -1
+_ROWS = (list, tuple, np.ndarray)
+_SETS = (*_ROWS, set, frozenset)
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is one of the ways that Python, NumPy and pandas say 'no value'."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in {"NAType", "NaTType"}
+
+
+def as_label_column(y: Labels) -> list[Any] | Array:
+    """A list or a 1-D array with one item per row, or a 2-D indicator array."""
+    if y is None:
+        raise InputError("This requires y to be passed, but the target y is None. Give the labels.")
+    is_column = hasattr(y, "__iter__") or hasattr(y, "__array__")
+    if isinstance(y, str | bytes | Mapping | set | np.generic) or not is_column:
+        raise InputError(f"Expected one label per row, not a {type(y).__name__}.")
+    if hasattr(y, "toarray"):
+        marks = y.tocsr()
+        y = (marks.astype(bool) if y.shape[-1] > 1 and _is_binary(marks.data) else marks).toarray()
+    elif hasattr(y, "to_list") and str(getattr(y, "dtype", None)) in ("int64", "bool"):
+        y = np.asarray(y)  # a pandas column of these types has no missing values
+    elif hasattr(y, "to_pylist"):
+        return _list_or_indicators(y.to_pylist())
+    elif hasattr(y, "to_list"):
+        return _list_or_indicators(y.to_list())
+    if not hasattr(y, "__array__"):
+        return _list_or_indicators(y)
+    column = np.asarray(y)
+    if column.dtype.kind in "mM":  # the finest would come back as plain integers
+        raise InputError(f"Unknown label type: {column.dtype}. Convert the labels with str().")
+    if column.ndim == 1 and getattr(y, "mask", None) is not None and isinstance(y, np.ndarray):
+        return list(y.tolist())  # a masked label is missing
+    if column.ndim == 2 and column.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+        warnings.warn(message, as_sklearn(DataConversionWarning), stacklevel=4)
+        return column.ravel()
+    if column.ndim == 1 or (column.ndim == 2 and _is_binary(column)):
+        return column
+    if column.ndim == 2 and column.dtype.kind in "OU":
+        return list(column.tolist())
+    raise InputError(
+        f"Labels of shape {column.shape} are neither a column nor a matrix of 0 and 1."
+    )
+
+
+def _is_binary(values: Array) -> bool:
+    try:
+        return values.dtype == bool or bool(((values == 0) | (values == 1)).all())
+    except TypeError:  # pandas' NA is neither equal nor unequal
+        return False
+
+
+def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
+    """Equally long rows of 0 and 1 are no lists of labels if one of them repeats a value."""
+    rows = labels if isinstance(labels, list) else list(labels)
+    if not rows or not isinstance(rows[0], _ROWS) or len(rows[0]) < 2:
+        return rows
+    try:
+        if not set(rows[0]) <= {0, 1}:
+            return rows
+        matrix = np.array(rows)
+        if matrix.dtype == object:
+            matrix = np.array(matrix.tolist())
+    except (TypeError, ValueError):  # rows of unequal length, or with lists inside
+        return rows
+    is_matrix = matrix.dtype.kind in "biuf" and _is_binary(matrix)
+    repeats = is_matrix and (matrix.shape[1] > 2 or (matrix[:, 0] == matrix[:, 1]).any())
+    return matrix if repeats else rows
+
+
+def holds_label_sets(column: list[Any] | Array) -> bool:
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return column.ndim == 2
+    return any(issubclass(kind, _SETS) for kind in set(map(type, column)))
+
+
+def encode_labels(column: Sequence[Any] | Array) -> tuple[Array, Codes]:
+    """The sorted classes, in the labels' own type, and each label's position among them."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
+        return _encode_integers(column)
+    labels: Sequence[Any] = column.tolist() if isinstance(column, np.ndarray) else column
+    are_strings = isinstance(column, np.ndarray) and column.dtype.kind == "U"
+    kinds = {str} if are_strings else set(map(type, labels))
+    # True equals 1, so a bool among other labels needs its type to tell it apart.
+    tagged = len(kinds) > 1 and bool(kinds & {bool, np.bool_})
+    keys = [(isinstance(x, bool | np.bool_), x) for x in labels] if tagged else labels
+    number_of: defaultdict[Any, int] = defaultdict(count().__next__)  # in the order of coming
+    try:
+        numbers = np.fromiter(map(number_of.__getitem__, keys), np.intp, len(keys))
+    except TypeError as error:
+        raise InputError(f"A label must be a string, a number or a bool ({error}).") from error
+    distinct = [_plain(key[1] if tagged else key) for key in number_of]
+    known = [number for number, label in enumerate(distinct) if label is not None]
+    known.sort(key=(distinct if kinds == {str} else list(map(_rank, distinct))).__getitem__)
+    code_of = np.full(len(distinct), UNLABELLED, np.int32)
+    code_of[known] = np.arange(len(known))
+    codes = code_of[numbers]
+    values = [distinct[number] for number in known]
+    if isinstance(column, np.ndarray) and column.dtype.kind in "Uf":
+        return np.array(values, column.dtype), codes
+    return class_array(values), codes
+
+
+def label_set_rows(column: list[Any] | Array) -> tuple[Array, Rows, Mask]:
+    """The classes, each row's codes, and the rows that have no list of labels at all."""
+    missing = np.zeros(len(column), bool)
+    if isinstance(column, np.ndarray) and column.ndim == 2:
+        marks = rows_of_ones(np.count_nonzero(column, axis=1), column.nonzero()[1], column.shape[1])
+        return np.arange(marks.n_terms), marks, missing
+    lists = column
+    if others := {kind for kind in set(map(type, column)) if not issubclass(kind, _SETS)}:
+        missing = np.fromiter(map(others.__contains__, map(type, column)), bool, len(column))
+        for row in np.flatnonzero(missing).tolist():
+            if not is_missing(label := column[row]):
+                raise InputError(
+                    f"Row {row} has the single label {label!r} but other rows have lists of "
+                    f"labels. For multi-label data give a list in every row, such as [{label!r}]."
+                )
+        lists = list(compress(column, ~missing))
+    classes, codes = encode_labels(list(chain.from_iterable(lists)))
+    if UNLABELLED in codes:
+        raise InputError("A list of labels holds a missing value. Use [] for a row with no labels.")
+    sizes = np.zeros(len(column), np.int64)
+    sizes[~missing] = np.fromiter(map(len, lists), np.int64, len(lists))
+    return classes, as_sets(rows_of_ones(sizes, codes, len(classes))), missing
+
+
+def encode_label_sets(column: list[Any] | Array) -> tuple[Array, Codes, Rows]:
+    """The classes, each row's position among the distinct label sets, and those sets' codes."""
+    classes, rows, missing = label_set_rows(column)
+    present, content = np.flatnonzero(~missing), rows.indices.tobytes()
+    starts, stops = ((4 * rows.indptr[at]).tolist() for at in (present, present + 1))
+    first_row: dict[bytes, int] = {}
+    sets = map(content.__getitem__, map(slice, starts, stops))
+    firsts = np.fromiter(map(first_row.setdefault, sets, present.tolist()), np.int64, len(present))
+    groups = np.full(len(column), UNLABELLED, np.int32)
+    distinct, groups[present] = _encode_integers(firsts)
+    return classes, groups, rows.take(distinct)
+
+
+def as_sets(codes: Rows) -> Rows:
+    """Rows of ones in which each row's codes come once, and rise."""
+    distinct = csr.canonical(codes)
+    return distinct.with_data(np.ones_like(distinct.data))
+
+
+def class_array(values: list[Any]) -> Array:
+    """An array that gives each class back in its own type."""
+    kinds = set(map(type, values))
+    if kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, values)) < 2**63):
+        return np.array(values)
+    return np.array(values, object)
+
+
+def label_lists(classes: Array, chosen: Rows) -> list[list[Any]]:
+    """For each row of class codes, its labels."""
+    labels, starts = classes[chosen.indices].tolist(), chosen.indptr.tolist()
+    return list(map(labels.__getitem__, map(slice, starts, starts[1:])))
+
+
+def _encode_integers(values: Array) -> tuple[Array, Codes]:
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 1)
+    if high - low > 4 * len(values) or high >= 2**63:
+        distinct, positions = np.unique(values, return_inverse=True)
+        return distinct, positions.astype(np.int32)
+    offsets = values.astype(np.int64, copy=False) - low  # a table spares the sort
+    found = np.zeros(high - low + 1, bool)
+    found[offsets] = True
+    codes = np.cumsum(found, dtype=np.int32) - 1
+    return (np.flatnonzero(found) + low).astype(values.dtype), codes[offsets]
+
+
+def _plain(label: Any) -> Any:
+    if type(label) is str:
+        return sys.intern(label)
+    if is_missing(label):
+        return None
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, float) and not label.is_integer():
+        raise InputError(
+            f"Unknown label type: {label!r} is continuous. "
+            "Classes are strings, whole numbers or bools; convert the labels with str()."
+        )
+    if not isinstance(label, str | int | float):
+        raise InputError(
+            f"Unknown label type: {label!r} is a {type(label).__name__}. "
+            "Classes are strings, whole numbers or bools."
+        )
+    return sys.intern(label) if type(label) is str else label
+
+
+def _rank(label: Any) -> tuple[bool, Any, bool]:
+    return isinstance(label, str), label, isinstance(label, bool)

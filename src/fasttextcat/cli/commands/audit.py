@@ -1,0 +1,117 @@
+"""`fasttextcat audit`."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import click
+
+import fasttextcat
+from fasttextcat._data.texts import as_strings
+from fasttextcat.cli.models import make_model, model_options
+from fasttextcat.cli.options import (
+    Reading,
+    data_argument,
+    jobs_option,
+    json_option,
+    reading_options,
+)
+from fasttextcat.cli.output import say, show_json
+from fasttextcat.cli.progress import working
+from fasttextcat.cli.whole_files import Examples, fold_options, read_whole
+from fasttextcat.evaluation.rendering.wording import counted
+from fasttextcat.io import open_writer
+from fasttextcat.labeling.suspects import Suspects
+
+_SHOWN = 20
+_EXCERPT = 200
+_FIELDS = ("id", "label", "suggested", "score", "text")
+
+
+@click.command()
+@data_argument
+@click.option("-o", "--output", metavar="OUT", help="Also write the suspects to a table.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"How many suspects (default: those that the model disputes; on screen, {_SHOWN}).",
+)
+@model_options
+@fold_options
+@json_option
+@reading_options(id=True)
+@jobs_option
+def audit(
+    data: tuple[str, ...],
+    output: str | None,
+    top: int | None,
+    learner: str | None,
+    params: tuple[str, ...],
+    folds: int,
+    group: str | None,
+    as_json: bool,
+    reading: Reading,
+) -> None:
+    """Rank labels that are probably wrong, and list equal texts with different labels."""
+    model = make_model(learner, params) if learner or params else None
+    table = nullcontext() if output is None else open_writer(output, _FIELDS, inputs=list(data))
+    with table as writer:
+        records = read_whole(data, reading, group)
+        with working("Auditing"):
+            found = fasttextcat.suspect_labels(
+                records.texts, records.labels, model, folds, groups=records.groups
+            )
+        findings = _findings(found, records, top or found.n_disputed)
+        if writer is not None:
+            writer.write({}, {name: [s[name] for s in findings["suspects"]] for name in _FIELDS})
+    if as_json:
+        show_json(findings)
+    elif output != "-":
+        _print(findings, top or _SHOWN)
+
+
+def _findings(found: Suspects, records: Examples, n_suspects: int) -> dict[str, Any]:
+    texts, ids = as_strings(records.texts), records.ids
+    suspects = [
+        dict(zip(_FIELDS, (ids[row], label, suggested, round(score, 4), texts[row]), strict=True))
+        for row, label, suggested, score in found[:n_suspects]
+    ]
+    conflicts = [
+        {"ids": [ids[row] for row in rows], "labels": labels, "text": texts[rows[0]]}
+        for rows, labels in found.conflicts
+    ]
+    unchecked = [{"id": ids[row], "label": records.labels[row]} for row in found.unchecked]
+    sizes = {"n_checked": len(found), "n_disputed": found.n_disputed}
+    return sizes | {"suspects": suspects, "conflicts": conflicts, "unchecked": unchecked}
+
+
+def _print(findings: dict[str, Any], limit: int) -> None:
+    checked = counted(findings["n_checked"], "label")
+    say(f"The model disputes {findings['n_disputed']:,} of {checked}. Many will be its own errors.")
+    for one in findings["suspects"][:limit]:
+        _entry(
+            f"{one['id']}: {one['label']} -> {one['suggested']} ({one['score']:.2f})", one["text"]
+        )
+    conflicts, unchecked = findings["conflicts"], findings["unchecked"]
+    say()
+    say(f"Equal texts with different labels: {len(conflicts):,}.")
+    for one in conflicts[:limit]:
+        by_label: dict[str, list[Any]] = {}
+        for identity, label in zip(one["ids"], one["labels"], strict=True):
+            by_label.setdefault(str(label), []).append(identity)
+        _entry("; ".join(f"{_few(ids)}: {label}" for label, ids in by_label.items()), one["text"])
+    if unchecked:
+        say()
+        listed = _few([f"{one['id']}: {one['label']}" for one in unchecked], limit)
+        say(f"Not checked, as their class has no other example: {listed}")
+
+
+def _entry(heading: str, text: str) -> None:
+    excerpt = " ".join(text[: 10 * _EXCERPT].split())
+    say()
+    say(heading)
+    say(f"    {excerpt[:_EXCERPT]}{'...' * (len(excerpt) > _EXCERPT)}")
+
+
+def _few(items: list[Any], limit: int = 5) -> str:
+    return ", ".join(map(str, items[:limit])) + ", ..." * (len(items) > limit)

@@ -1,0 +1,102 @@
+"""`fasttextcat evaluate`."""
+
+from contextlib import closing
+from importlib import import_module
+from typing import Any
+
+import click
+
+import fasttextcat
+from fasttextcat._data.texts import stack_texts
+from fasttextcat.cli.loading import batches_for, load_model
+from fasttextcat.cli.options import (
+    Reading,
+    data_argument,
+    jobs_option,
+    json_option,
+    model_argument,
+    reading_options,
+)
+from fasttextcat.cli.output import show, show_json, tell
+from fasttextcat.cli.progress import working
+from fasttextcat.cli.saving import check_output
+from fasttextcat.cli.streamed_files import LabelledData
+from fasttextcat.errors import InputError, needs_extra
+from fasttextcat.evaluation.sample import Unlabelled
+from fasttextcat.io.corpus import is_matrix
+from fasttextcat.io.reading import stack_matrices
+from fasttextcat.pipeline.columns import model_input
+
+
+@click.command()
+@model_argument
+@data_argument
+@json_option
+@click.option("--report", "page", metavar="OUT.html", help="Also write a page with plots.")
+@click.option(
+    "--unlabelled",
+    "--unlabeled",
+    type=click.Choice(["auto", "count", "skip"]),
+    default="auto",
+    help="Whether texts with no label count. By default they do only in multi-label data.",
+)
+@click.option(
+    "--hierarchy", metavar="SEPARATOR", help="Add hierarchical F1, for labels that are paths."
+)
+@reading_options(id=True)
+@jobs_option
+def evaluate(
+    model_path: str,
+    data: tuple[str, ...],
+    as_json: bool,
+    page: str | None,
+    unlabelled: Unlabelled,
+    hierarchy: str | None,
+    reading: Reading,
+) -> None:
+    """Measure a model on labelled texts that it was not trained on."""
+    model = load_model(model_path)
+    if page is not None:
+        check_output(page, [model_path, *data])
+        with needs_extra("plot", "--report"):
+            import_module("jinja2"), import_module("matplotlib")
+    batches = batches_for(model, data, reading if as_json else reading | {"id": False})
+    test = LabelledData(batches, with_ids=as_json)
+    inputs = _good_records(model, test)
+    if model.multilabel_ and "label_separator" not in reading:
+        _check_labels_are_split(test.labels, model.classes_.tolist())
+    with working("Measuring"):
+        report = fasttextcat.evaluate(
+            model, inputs, test.labels, unlabelled=unlabelled, separator=hierarchy
+        )
+        if page is not None:
+            report.save_html(page)
+    if as_json:
+        figures = report.to_dict()
+        for mistake in figures["mistakes"]:
+            mistake["id"] = test.ids[mistake["row"]]
+        show_json(figures)
+    else:
+        show(report)
+    if page is not None:
+        tell(f"Saved {page}.")
+
+
+def _good_records(model: Any, test: LabelledData) -> Any:
+    """The texts stay in the readers' buffers, since ranking them takes a second pass."""
+    with closing(test.texts()) as stream:
+        parts = [model_input(model, part) for part in stream]
+    join = stack_matrices if is_matrix(parts[0]) else stack_texts
+    return join(parts)[test.finish(model.classes_)]
+
+
+def _check_labels_are_split(labels: list[Any], classes: list[Any]) -> None:
+    """A model does not remember --label-separator, and whole cells would all count as missed."""
+    known = set(map(str, classes))
+    for cell in dict.fromkeys(label for label in labels if isinstance(label, str)):
+        for separator in "" if cell in known else ",;| ":
+            if separator in cell and known.issuperset(map(str.strip, cell.split(separator))):
+                raise InputError(
+                    f"{cell!r:.60} holds several of the model's labels. "
+                    f"Pass --label-separator {separator!r}."
+                )

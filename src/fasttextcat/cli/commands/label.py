@@ -1,0 +1,111 @@
+"""`fasttextcat label`."""
+
+import csv
+import os
+import sys
+from contextlib import ExitStack, closing
+
+import click
+
+from fasttextcat._data.texts import as_strings
+from fasttextcat.cli.keyboard import keyboard
+from fasttextcat.cli.models import make_model, model_options
+from fasttextcat.cli.options import Reading, jobs_option, reading_options
+from fasttextcat.cli.output import notify, say
+from fasttextcat.cli.progress import working
+from fasttextcat.cli.saving import check_output, save_model
+from fasttextcat.cli.whole_files import read_whole
+from fasttextcat.errors import InputError, NotFittedError
+from fasttextcat.evaluation.rendering.wording import counted
+from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.io.writing import protect_inputs
+from fasttextcat.labeling.journal import Journal
+from fasttextcat.labeling.session import Session
+from fasttextcat.labeling.strategies import STRATEGIES
+
+
+@click.command()
+@click.argument("pool", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="LABELS",
+    required=True,
+    help="The .jsonl, .csv or .tsv file of answers. If it exists, labelling resumes.",
+)
+@click.option("--classes", metavar="A,B,...", multiple=True, help="Classes, in the keys' order.")
+@click.option("--multi-label", "--multilabel", is_flag=True, help="Any number of labels a text.")
+@click.option("--keywords", metavar="A,B,...", multiple=True, help="Words to find the first texts.")
+@click.option("--strategy", type=click.Choice(STRATEGIES), default="margin", show_default=True)
+@click.option("--relevant", metavar="CLASS", help="The class that relevance sampling looks for.")
+@click.option("--model", "model_path", metavar="MODEL", help="Also save a model when you quit.")
+@model_options
+@reading_options(label=False, id=True)
+@jobs_option
+def label(
+    pool: tuple[str, ...],
+    output: str,
+    classes: tuple[str, ...],
+    multi_label: bool,
+    keywords: tuple[str, ...],
+    strategy: str,
+    relevant: str | None,
+    model_path: str | None,
+    learner: str | None,
+    params: tuple[str, ...],
+    reading: Reading,
+) -> None:
+    """Label the texts that teach a model most, one key a text.
+
+    Each answer is on disk before the next text appears. LABELS goes straight to train.
+    """
+    from rich.console import Console
+
+    from fasttextcat.cli.label_screen import LabelScreen
+
+    model = make_model(learner, params)
+    protect_inputs(output, list(pool))
+    if model_path is not None:
+        check_output(model_path, pool)
+        if os.path.realpath(model_path) == os.path.realpath(output):
+            raise InputError(f"{output} is for the labels. Choose another file for --model.")
+    if STANDARD_STREAM in pool or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            "label needs a terminal, and its pool in files. In code, use ActiveLearner."
+        )
+    data = read_whole(pool, reading)
+    with ExitStack() as closer:
+        answers = closer.enter_context(closing(Journal(output)))
+        skips = closer.enter_context(closing(Journal(f"{output}.skipped", "jsonl")))
+        notify(answers.notices)
+        with working("Preparing"):
+            session = Session(
+                as_strings(data.texts),
+                data.ids,
+                answers,
+                skips,
+                _listed(classes),
+                multi_label,
+                learner=model,
+                strategy=strategy,
+                keywords=_listed(keywords) or None,
+            )
+            if relevant is not None:
+                session.learner.relevant = session.class_named(relevant)
+        with keyboard() as keys:
+            LabelScreen(session, Console(markup=False, emoji=False, highlight=False)).run(keys)
+    if not session.n_labelled:
+        say("No text was labelled.")
+        return
+    say(f"{output} holds {counted(session.n_labelled, 'labelled text')}.")
+    if model_path is not None:
+        try:
+            fitted = session.learner.model
+        except NotFittedError:
+            message = f"{model_path} needs labels of two classes. Run the command again to go on."
+            raise InputError(message) from None
+        say(save_model(fitted, model_path, reading))
+
+
+def _listed(values: tuple[str, ...]) -> list[str]:
+    return [item for row in csv.reader(values, skipinitialspace=True) for item in row]

@@ -1,0 +1,1 @@
+"""Figures as words, terminal tables and an HTML page."""

@@ -1,0 +1,1 @@
+"""Learners that give another estimator the interface of the package's own."""

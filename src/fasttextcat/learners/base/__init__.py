@@ -1,0 +1,1 @@
+"""The abstract `Learner`, and the bases that families of learners share."""

@@ -1,0 +1,92 @@
+"""What matrix learners and the text classifier share: classes, and answers in users' terms."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fasttextcat._base.arrays import Array, Floats, Labels, SampleWeight
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.labels import as_label_column, holds_label_sets, label_lists
+from fasttextcat._data.matrices import as_sample_weights
+from fasttextcat._data.targets import Targets
+from fasttextcat._storage.state import State, StateDict
+from fasttextcat.errors import InputError
+from fasttextcat.learners.base.routing import RoutingMixin
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+
+class Classifier(RoutingMixin):
+    classes_: Array
+    multilabel_: bool
+
+    answers_as_matrix_ = False  # multi-label answers take the form that the labels had
+
+    def predict(self, X: Any) -> Any:
+        raise NotImplementedError
+
+    def score(self, X: Any, y: Labels, sample_weight: SampleWeight = None) -> float:
+        """Accuracy: the share of rows whose label, or whole set of labels, is right."""
+        answers, column = self.predict(X), as_label_column(y)
+        self._check_truth(column, len(answers))
+        if self.answers_as_matrix_:
+            right = (answers == column).all(axis=1)
+        elif self.multilabel_:
+            right = list(map(set.__eq__, map(set, answers), map(set, column)))
+        else:
+            right = answers == np.asarray(column, getattr(column, "dtype", object))
+        return float(np.average(right, weights=as_sample_weights(sample_weight, len(right))))
+
+    def _check_truth(self, column: list[Any] | Array, n_rows: int) -> None:
+        """Labels in another form than the answers would all count as wrong."""
+        if len(column) != n_rows or not n_rows:
+            raise InputError(
+                f"There are {n_rows:,} texts or rows and {len(column):,} labels. "
+                "A score needs some rows, and one label or list of labels for each."
+            )
+        form = holds_label_sets(column), getattr(column, "shape", ())[1:]
+        if form != (self.multilabel_, self.classes_.shape if self.answers_as_matrix_ else ()):
+            wanted = "a list of labels a row" if self.multilabel_ else "one label a row"
+            if self.answers_as_matrix_:
+                wanted = f"a matrix of 0 and 1 in {len(self.classes_):,} columns"
+            raise InputError(f"This model answers with {wanted}. Give the true labels so too.")
+
+    @property
+    def n_outputs_(self) -> int:
+        return 1 if len(self.classes_) == 2 and not self.multilabel_ else len(self.classes_)
+
+    def _take_classes(self, targets: Targets) -> None:
+        self.classes_, self.multilabel_ = targets.classes, targets.multilabel
+        self.answers_as_matrix_ = False
+
+    def _public_scores(self, scores: Floats) -> Floats:
+        return scores[:, 0] if self.n_outputs_ < len(self.classes_) else scores
+
+    def _label_sets(self, chosen: Rows) -> Any:
+        if self.answers_as_matrix_:
+            return chosen.to_dense().astype(bool).astype(int)
+        return label_lists(self.classes_, chosen)
+
+    def fitted_state(self) -> StateDict:
+        return {
+            "classes": self.classes_,
+            "multilabel": self.multilabel_,
+            "answers_as_matrix": self.answers_as_matrix_,
+        }
+
+    def restore_fitted(self, state: State) -> None:
+        self.classes_ = state.get("classes", np.ndarray)
+        self.multilabel_ = state.get("multilabel", bool)
+        self.answers_as_matrix_ = state.get("answers_as_matrix", bool)
+        labels = self.classes_.tolist() if self.classes_.ndim == 1 else []
+        plain = all(isinstance(label, str | int | float) for label in labels)
+        state.require(labels and plain, "the classes are not a list of labels")
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,90 @@
+"""Learning in batches, during which classes and terms may appear."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from fasttextcat._base.arrays import Array, Codes, Labels, Matrix, SampleWeight
+from fasttextcat._base.estimator import refitting
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.labels import UNLABELLED, as_label_column, encode_labels
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat.errors import InputError
+from fasttextcat.learners.base.learner import Learner
+
+
+class IncrementalMixin(Learner):
+    """`partial_fit` for a learner that gives `_add`, and whose `_fit` accepts a single class."""
+
+    def partial_fit(
+        self, X: Matrix, y: Labels, classes: Labels = None, sample_weight: SampleWeight = None
+    ) -> Self:
+        """Learns from one more batch, which may have new classes, and new columns on the right.
+
+        `classes` names classes ahead of their first example; it is never required.
+        """
+        rows = as_rows(X)
+        targets = batch_targets(y, rows.n_rows, classes, sample_weight)
+        self._learn_more(rows, targets, targets.came_as_matrix)
+        return self
+
+    def _learn_more(self, rows: Rows, targets: Targets, as_matrix: bool = False) -> None:
+        """Adds checked rows, with targets in the batch's own classes, wholly or not at all."""
+        with refitting(self, keep_fit=self.is_fitted) as twin:
+            if self.is_fitted:
+                self._check_batch(rows, targets)
+                targets, moved = _among(targets, self.classes_)
+                twin.classes_, twin.n_features_in_ = targets.classes, rows.n_terms
+                twin._add(rows, targets, moved)
+            elif targets.n_classes:
+                twin._learn(rows, targets)
+                twin.answers_as_matrix_ = as_matrix
+            else:
+                raise InputError("The first batch has no label at all. Name some with classes=.")
+
+    def _add(self, rows: Rows, targets: Targets, moved: Codes) -> None:
+        """Adds rows to the fit, whose class i is now moved[i]. It may change no array in place."""
+        raise NotImplementedError
+
+    def _check_batch(self, rows: Rows, targets: Targets) -> None:
+        name = type(self).__name__
+        if rows.n_terms < self.n_features_in_:
+            raise InputError(
+                f"X has {rows.n_terms} features, but {name} is expecting {self.n_features_in_} "
+                "features as input, or more. Keep the earlier columns in their places."
+            )
+        if targets.multilabel != self.multilabel_:
+            form = "a list of labels" if self.multilabel_ else "one label"
+            raise InputError(f"This {name} has learned from {form} a row. Give this batch so too.")
+        self._check_signs(rows)
+
+
+def batch_targets(y: Labels, n_rows: int, classes: Labels, sample_weight: SampleWeight) -> Targets:
+    """A batch's targets, which may have a single class, with the `classes` named ahead."""
+    targets = as_targets(y, n_rows, sample_weight, min_classes=0)
+    if classes is None:
+        return targets
+    named, codes = encode_labels(as_label_column(classes))
+    if (codes == UNLABELLED).any():
+        raise InputError("classes holds a missing value (None or NaN). Leave it out.")
+    return _among(targets, named)[0]
+
+
+def renumbered(labels: Rows, moved: Codes, n_classes: int) -> Rows:
+    """Rows of classes, in which class i has become moved[i]."""
+    return Rows(labels.indptr, moved[labels.indices], labels.data, n_classes)
+
+
+def _among(targets: Targets, others: Array) -> tuple[Targets, Codes]:
+    """The targets with these other classes too, and the places that those have among all."""
+    if others.dtype.kind == targets.classes.dtype.kind:
+        classes, codes = encode_labels(np.concatenate([others, targets.classes]))
+    else:
+        classes, codes = encode_labels(others.tolist() + targets.classes.tolist())
+    moved, own = codes[: len(others)], codes[len(others) :]
+    if targets.label_sets is None:
+        return replace(targets, classes=classes, codes=own[targets.codes]), moved
+    label_sets = renumbered(targets.label_sets, own, len(classes))
+    return replace(targets, classes=classes, label_sets=label_sets), moved

@@ -1,0 +1,61 @@
+"""scikit-learn's metadata routing, by which its meta-estimators pass on `sample_weight`."""
+
+import copy
+from typing import TYPE_CHECKING, Self
+
+from fasttextcat._storage.estimator import StoredEstimator
+from fasttextcat._storage.state import StateDict
+from fasttextcat.errors import InputError
+
+if TYPE_CHECKING:
+    from sklearn.utils.metadata_routing import MetadataRequest
+
+_METADATA = {
+    "fit": ("sample_weight",),
+    "partial_fit": ("classes", "sample_weight"),
+    "score": ("sample_weight",),
+}
+
+
+class RoutingMixin(StoredEstimator):
+    """The methods are for scikit-learn's users alone, so they may import it."""
+
+    _metadata_request: "MetadataRequest"  # under this name, its `clone` keeps the requests
+
+    def get_metadata_routing(self) -> "MetadataRequest":
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if hasattr(self, "_metadata_request"):
+            return copy.deepcopy(self._metadata_request)
+        requests = MetadataRequest(owner=type(self).__name__)
+        for method, names in _METADATA.items():
+            for name in names if hasattr(self, method) else ():
+                getattr(requests, method).add_request(param=name, alias=None)
+        return requests
+
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        return self._request("fit", aliases)
+
+    def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
+        return self._request("partial_fit", aliases)
+
+    def set_score_request(self, **aliases: bool | str | None) -> Self:
+        return self._request("score", aliases)
+
+    def _request(self, method: str, aliases: dict[str, bool | str | None]) -> Self:
+        requests = self.get_metadata_routing()
+        for name, alias in aliases.items():
+            if name not in _METADATA[method]:
+                raise InputError(f"{method} takes {' and '.join(_METADATA[method])}, not {name}.")
+            getattr(requests, method).add_request(param=name, alias=alias)
+        self._metadata_request = requests
+        return self
+
+    def __getstate__(self) -> StateDict:
+        """A parallel search pickles its estimator, which must keep the requests."""
+        return super().__getstate__() | {"requests": vars(self).get("_metadata_request")}
+
+    def __setstate__(self, state: StateDict) -> None:
+        super().__setstate__(state)
+        if state["requests"] is not None:
+            self._metadata_request = state["requests"]

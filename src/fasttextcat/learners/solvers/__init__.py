@@ -1,0 +1,1 @@
+"""The Python side of the solvers: blocks of classes, hard negatives, Newton's method."""

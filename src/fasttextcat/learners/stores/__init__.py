@@ -1,0 +1,1 @@
+"""What fitted learners keep: linear weights, tree nodes and a neighbour index."""

@@ -1,0 +1,1 @@
+"""From labelled texts to a fitted pipeline, and from that to answers."""

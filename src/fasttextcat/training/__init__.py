@@ -1,1 +1,0 @@
-"""How a text classifier's parts are chosen, fitted and made compact."""
