@@ -34,8 +34,8 @@ atheris.instrument_imports(include=["fasttextcat"]).__enter__()  # most imports 
 
 import fasttextcat as ftc  # noqa: E402
 from fasttextcat.io import open_writer  # noqa: E402
-from fasttextcat.io.formats import delimited, jsonl, lines  # noqa: E402
 from fasttextcat.io.formulas import unguarded  # noqa: E402
+from fasttextcat.io.reading.formats import delimited, jsonl, lines  # noqa: E402
 from fasttextcat.labeling.journal import Journal  # noqa: E402
 
 SCRATCH = tempfile.TemporaryDirectory()

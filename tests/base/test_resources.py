@@ -139,7 +139,7 @@ for call, n_calls in [
 def test_past_a_limit_the_refusal_is_clear_and_takes_little_memory(tmp_path):
     script = """
 import sys
-from fasttextcat.io import blocks
+from fasttextcat.io.reading import blocks
 
 blocks.LONGEST_RECORD = 4 << 20
 with open(sys.argv[1], "w") as file:

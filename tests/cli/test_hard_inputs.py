@@ -318,7 +318,8 @@ def test_a_library_that_runs_out_of_room_gives_one_message(learn, process, path)
 def test_ctrl_c_ends_a_command_quietly(learn, run, monkeypatch, name):
     learn()
     monkeypatch.setattr(
-        "fasttextcat.io.stream.Stream.read", lambda *_: os.kill(os.getpid(), signal.SIGINT) or b""
+        "fasttextcat.io.reading.stream.Stream.read",
+        lambda *_: os.kill(os.getpid(), signal.SIGINT) or b"",
     )
     status, _, err = run(name, "--jobs", 1)
     assert (status, err) == (130, "")

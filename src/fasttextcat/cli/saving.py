@@ -9,8 +9,8 @@ from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import file_size
 from fasttextcat.errors import InputError
+from fasttextcat.io import protect_inputs
 from fasttextcat.io.options import STANDARD_STREAM, as_names, format_and_codec
-from fasttextcat.io.writing import protect_inputs
 
 
 def check_output(path: str, inputs: Sequence[str]) -> None:

@@ -13,8 +13,7 @@ from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
 from fasttextcat.errors import InputError
 from fasttextcat.io import Batch, Batches, clean_labels, read_batches
-from fasttextcat.io.corpus import is_matrix
-from fasttextcat.io.reading import stack_matrices
+from fasttextcat.io.corpus import is_matrix, stack_matrices
 
 
 class LabelledData:

@@ -1,10 +1,18 @@
 """Corpus readers and prediction writers. PyArrow is imported on first use."""
 
-from fasttextcat.io.corpus import Batch, Corpus, TextColumn
+from fasttextcat.io.corpus import Corpus, TextColumn
 from fasttextcat.io.labels import CleanLabels, clean_labels
 from fasttextcat.io.options import READ_FORMATS, WRITE_FORMATS, ReadOptions
-from fasttextcat.io.reading import Batches, read, read_batches
-from fasttextcat.io.writing import Coded, Ragged, Writer, open_writer
+from fasttextcat.io.reading.batch import Batch
+from fasttextcat.io.reading.batches import Batches, read, read_batches
+from fasttextcat.io.writing.columns import Coded, Ragged, as_arrow
+from fasttextcat.io.writing.writer import (
+    Writer,
+    open_writer,
+    output_format,
+    output_names,
+    protect_inputs,
+)
 
 __all__ = [
     "READ_FORMATS",
@@ -18,8 +26,12 @@ __all__ = [
     "ReadOptions",
     "TextColumn",
     "Writer",
+    "as_arrow",
     "clean_labels",
     "open_writer",
+    "output_format",
+    "output_names",
+    "protect_inputs",
     "read",
     "read_batches",
 ]

@@ -6,19 +6,19 @@ double a command's start-up, so arrays are put together from their buffers here.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import _compute as kernels
 
+from fasttextcat._base.arrays import Mask
 from fasttextcat.errors import InputError
 
-Array = Any  # pyarrow.Array
-Mask = NDArray[np.bool_]
+Array: TypeAlias = pa.Array
 
 STRING = pa.string()
 STRINGS = pa.list_(STRING)
@@ -30,18 +30,18 @@ class Numeral(str):
     """A JSON number, as it was written."""
 
 
-def call(function: str, *arguments: Any, options: Any = None) -> Array:
+def call(function: str, *arguments: Array | str, options: object = None) -> Array:
     """One of Arrow's compute functions; a str argument stands for a constant."""
     values = [_constant(value) if isinstance(value, str) else value for value in arguments]
     return kernels.call_function(function, values, options)
 
 
 @lru_cache(256)
-def _constant(text: str) -> Any:
+def _constant(text: str) -> pa.Scalar:
     return from_strings([text])[0]
 
 
-def cast(array: Array, kind: Any) -> Array:
+def cast(array: Array, kind: pa.DataType) -> Array:
     if array.type == kind:
         return array
     return call("cast", array, options=kernels.CastOptions.safe(kind))
@@ -70,32 +70,33 @@ def concatenate(*parts: Array | str) -> Array:
     return call("binary_join_element_wise", *parts, "")
 
 
-def whole(column: Any) -> Array:
+def whole(column: pa.ChunkedArray) -> Array:
     """A table's column as one array."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-def _bits(mask: Mask | None) -> Any:
+def _bits(mask: Mask | None) -> pa.Buffer | None:
     return None if mask is None else pa.py_buffer(np.packbits(mask, bitorder="little"))
 
 
-def _present(values: Sequence[Any]) -> Mask | None:
+def _present(values: Sequence[object]) -> Mask | None:
     return np.array([value is not None for value in values]) if None in values else None
 
 
-def _offsets(items: Sequence[Any]) -> NDArray[np.int32]:
+def _offsets(items: Sequence[Sized]) -> NDArray[np.int32]:
     offsets = np.zeros(len(items) + 1, np.int32)
     np.cumsum(np.fromiter(map(len, items), np.int32, len(items)), out=offsets[1:])
     return offsets
 
 
-def from_numpy(values: NDArray[Any], valid: Mask | None = None) -> Array:
-    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+def from_numpy(values: NDArray[np.generic], valid: Mask | None = None) -> Array:
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    data = _bits(values.view(np.bool_)) if values.dtype == bool else data
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [_bits(valid), data])
 
 
-def from_bytes(data: bytes, offsets: NDArray[Any], valid: Mask | None = None) -> Array:
+def from_bytes(data: bytes, offsets: NDArray[np.integer], valid: Mask | None = None) -> Array:
     """The strings data[offsets[i]:offsets[i + 1]], uncopied and unchecked."""
     buffers = [_bits(valid), pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
     return pa.Array.from_buffers(STRING, len(offsets) - 1, buffers)
@@ -110,7 +111,7 @@ def from_strings(texts: Sequence[str | None]) -> Array:
     return from_encoded([None if text is None else text.encode() for text in texts])
 
 
-def from_lists(items: Array, offsets: NDArray[Any], valid: Mask | None = None) -> Array:
+def from_lists(items: Array, offsets: NDArray[np.integer], valid: Mask | None = None) -> Array:
     buffers = [_bits(valid), pa.py_buffer(offsets.astype(np.int32))]
     return pa.Array.from_buffers(pa.list_(items.type), len(offsets) - 1, buffers, children=[items])
 
@@ -124,7 +125,9 @@ def from_values(values: Sequence[Any]) -> Array:
     if kind is str:
         return from_strings(values)
     if kind in _NUMBERS and (kind is not int or max(abs(v or 0) for v in values) < 2**63):
-        numbers: NDArray[Any] = np.array([0 if v is None else v for v in values], _NUMBERS[kind])
+        numbers: NDArray[np.generic] = np.array(
+            [0 if v is None else v for v in values], _NUMBERS[kind]
+        )
         return from_numpy(numbers, _present(values))
     if kind is list:
         lists = [value or () for value in values]
@@ -138,7 +141,7 @@ def as_json(texts: Array) -> Array:
     return pa.ExtensionArray.from_storage(JSON, texts)
 
 
-def json_text(value: Any) -> str:
+def json_text(value: object) -> str:
     if isinstance(value, Numeral):
         return str(value)
     if isinstance(value, dict):
@@ -150,16 +153,18 @@ def json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=as_text)
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     """Bytes that are not UTF-8 are given in hexadecimal."""
+    if not isinstance(value, bytes):
+        return str(value)
     try:
-        return value.decode() if isinstance(value, bytes) else str(value)
+        return value.decode()
     except UnicodeDecodeError:
         return value.hex()
 
 
 def to_values(array: Array) -> list[Any]:
-    values: list[Any] = array.to_pylist()
+    values = array.to_pylist()
     try:
         return [text and json.loads(text) for text in values] if array.type == JSON else values
     except json.JSONDecodeError as error:  # Parquet takes a writer's word for it

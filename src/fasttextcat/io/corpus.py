@@ -1,19 +1,20 @@
-"""What the readers return."""
+"""A corpus in memory, as `read` returns it."""
+
+from __future__ import annotations
 
 import operator
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from fasttextcat.errors import InputError
-from fasttextcat.io.labels import column_labels
-from fasttextcat.io.source import Records, Source
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from scipy.sparse import csr_matrix
 
 _STRINGS_AT_ONCE = 1024
 
@@ -21,7 +22,7 @@ _STRINGS_AT_ONCE = 1024
 class TextColumn(Sequence[str]):
     """A read-only sequence of str whose bytes stay in Arrow buffers."""
 
-    def __init__(self, chunks: Sequence[Any]) -> None:
+    def __init__(self, chunks: Sequence[pa.Array]) -> None:
         import pyarrow as pa
 
         self._column = pa.chunked_array(chunks, pa.string())
@@ -30,7 +31,9 @@ class TextColumn(Sequence[str]):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._column.__arrow_c_stream__(requested_schema)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[np.object_]:
         # NumPy's own choice would pad every text to the length of the longest.
         return np.array(list(self), dtype or object)
 
@@ -45,8 +48,10 @@ class TextColumn(Sequence[str]):
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
-    def __getitem__(self, index: slice | list[int] | NDArray[Any]) -> "TextColumn": ...
-    def __getitem__(self, index: Any) -> "str | TextColumn":
+    def __getitem__(
+        self, index: slice | list[int] | NDArray[np.integer | np.bool_]
+    ) -> TextColumn: ...
+    def __getitem__(self, index: Any) -> str | TextColumn:
         """One text by its position; several by a slice, by positions or by a mask."""
         if isinstance(index, slice) and index.step in (None, 1):
             rows = range(len(self))[index]
@@ -58,10 +63,10 @@ class TextColumn(Sequence[str]):
         chunk = bisect_right(self._starts, index := int(index) % len(self)) - 1
         return str(self._column.chunk(chunk)[index - self._starts[chunk]].as_py())
 
-    def _take(self, rows: NDArray[np.intp]) -> "TextColumn":
+    def _take(self, rows: NDArray[np.intp]) -> TextColumn:
         import pyarrow as pa
 
-        from fasttextcat.io import arrow
+        import fasttextcat.io.arrow as arrow
 
         # Arrow joins the chunks first, and together they may pass 2 GB.
         wide = arrow.whole(arrow.cast(self._column, pa.large_string()))
@@ -105,94 +110,15 @@ class Corpus:
         return f"<Corpus of {len(self):,} records{''.join(f'. {n[:-1]}' for n in self.notices)}>"
 
 
-class Batch:
-    """Consecutive records of one input.
-
-    texts: as in `Corpus`. A missing text, or that of a marked record, is empty.
-    kept: an Arrow array for each kept column, for `Writer.write`.
-    errors: the reason for each marked row of the batch.
-    start: how many records came before.
-    bytes_done, bytes_total: progress through all inputs; the total is None for a pipe.
-    """
-
-    def __init__(
-        self, records: Records, source: Source, start: int, done: int, total: int | None
-    ) -> None:
-        import pyarrow as pa
-
-        self._records, self._source = records, source
-        self.start, self.bytes_done, self.bytes_total = start, done, total
-        self.errors = records.errors
-        columns = {
-            role: {
-                wanted.names[0]: records.columns.get(wanted, pa.nulls(records.size))
-                for wanted in source.wanted
-                if wanted.role == role
-            }
-            for role in ("text", "keep")
-        }
-        self.kept: dict[str, Any] = columns["keep"]
-        self.text_arrays = {name: self._strings(name, a) for name, a in columns["text"].items()}
-        self.texts: Any = records.matrix
-        if records.matrix is None:
-            self.texts = as_texts({name: [array] for name, array in self.text_arrays.items()})
-
-    def __len__(self) -> int:
-        return self._records.size
-
-    @cached_property
-    def labels(self) -> list[Any]:
-        """As written. Collect them from every batch, then pass them to `clean_labels`."""
-        column = self._column("label")
-        return [None] * len(self) if column is None else column_labels(column, self._source)
-
-    @cached_property
-    def ids(self) -> list[Any]:
-        from fasttextcat.io.arrow import to_values
-
-        column = self._column("id")
-        numbers = range(self.start + 1, self.start + len(self) + 1)
-        return list(numbers) if column is None else to_values(column)
-
-    def split(self, size: int) -> Iterator["Batch"]:
-        """The same records, uncopied, in batches of at most `size`."""
-        if len(self) <= size:
-            yield self
-            return
-        whole = self._records
-        for first in range(0, len(self), size):
-            rows = range(len(self))[first : first + size]
-            part = Records(
-                len(rows),
-                {wanted: column.slice(first, size) for wanted, column in whole.columns.items()},
-                {row - first: reason for row, reason in whole.errors.items() if row in rows},
-                None if whole.matrix is None else whole.matrix[first : first + size],
-            )
-            yield Batch(part, self._source, self.start + first, self.bytes_done, self.bytes_total)
-
-    def _column(self, role: str) -> Any:
-        return next((a for want, a in self._records.columns.items() if want.role == role), None)
-
-    def _strings(self, name: str, column: Any) -> Any:
-        import pyarrow as pa
-
-        from fasttextcat.io import arrow
-
-        try:
-            strings = arrow.cast(column, arrow.STRING)
-        except pa.ArrowException:
-            raise InputError(
-                f"{self._source.name} has {column.type} values in {name!r}, not UTF-8 text. "
-                "Choose another column with --text."
-            ) from None
-        return arrow.call("coalesce", strings, "") if strings.null_count else strings
-
-
-def as_texts(chunks: dict[str, list[Any]]) -> TextColumn | dict[str, TextColumn]:
-    columns = {name: TextColumn(arrays) for name, arrays in chunks.items()}
-    return columns if len(columns) > 1 else next(iter(columns.values()))
-
-
-def is_matrix(texts: Any) -> bool:
+def is_matrix(texts: object) -> bool:
     """Whether a reader's `texts` are the rows of an svmlight file."""
     return hasattr(texts, "indptr")
+
+
+def stack_matrices(matrices: list[csr_matrix]) -> csr_matrix:
+    from scipy import sparse
+
+    width = max(matrix.shape[1] for matrix in matrices)
+    for matrix in matrices:
+        matrix.resize(matrix.shape[0], width)
+    return sparse.vstack(matrices, format="csr")

@@ -1,6 +1,7 @@
 """The parameters of a read, and what file names say about formats."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -101,3 +102,8 @@ def format_and_codec(path: str) -> tuple[str | None, str | None]:
     codec = _CODECS.get(name.suffix)
     suffix = PurePath(name.stem).suffix if codec else name.suffix
     return next((f for f, known in _EXTENSIONS.items() if suffix in known.split()), None), codec
+
+
+def fold(name: str) -> str:
+    """A column's name without the differences that people overlook."""
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())

@@ -76,7 +76,8 @@ class Journal:
             return (json.dumps(record, ensure_ascii=False, default=str) + "\n").encode(
                 errors="backslashreplace"
             )
-        from fasttextcat.io import arrow, rendering
+        from fasttextcat.io import arrow
+        from fasttextcat.io.writing import rendering
 
         cells = {name: arrow.from_strings([_cell(value)]) for name, value in record.items()}
         return bytes(arrow.text_bytes(rendering.delimited_lines(cells, self._separator)))

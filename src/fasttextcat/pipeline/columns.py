@@ -12,8 +12,8 @@ from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.texts import SeparateFields, as_texts
 from fasttextcat.decisions.answers import ANSWERED, NO_LABEL, REASONS, UNSURE, Answers
 from fasttextcat.errors import InputError
+from fasttextcat.io import Coded, Ragged
 from fasttextcat.io.corpus import is_matrix
-from fasttextcat.io.writing import Coded, Ragged
 from fasttextcat.learners.base.learner import Learner
 
 _STEPS = 1e6  # of a rounded probability

@@ -8,7 +8,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.parameters import check_integer, check_number
 from fasttextcat._data.texts import as_texts
 from fasttextcat.classifier import TextClassifier
-from fasttextcat.io.writing import as_arrow, output_names
+from fasttextcat.io import as_arrow, output_names
 from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames

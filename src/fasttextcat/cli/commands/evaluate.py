@@ -23,8 +23,7 @@ from fasttextcat.cli.saving import check_output
 from fasttextcat.cli.streamed_files import LabelledData
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.evaluation.sample import Unlabelled
-from fasttextcat.io.corpus import is_matrix
-from fasttextcat.io.reading import stack_matrices
+from fasttextcat.io.corpus import is_matrix, stack_matrices
 from fasttextcat.pipeline.columns import model_input
 
 

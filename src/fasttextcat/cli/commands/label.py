@@ -17,8 +17,8 @@ from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.whole_files import read_whole
 from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.rendering.wording import counted
+from fasttextcat.io import protect_inputs
 from fasttextcat.io.options import STANDARD_STREAM
-from fasttextcat.io.writing import protect_inputs
 from fasttextcat.labeling.journal import Journal
 from fasttextcat.labeling.session import Session
 from fasttextcat.labeling.strategies import STRATEGIES

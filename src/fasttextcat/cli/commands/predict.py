@@ -11,9 +11,8 @@ from fasttextcat.cli.loading import batches_for, known_labels, load_model
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
 from fasttextcat.cli.output import notify
 from fasttextcat.cli.progress import progress
-from fasttextcat.io import WRITE_FORMATS, Batch, open_writer
+from fasttextcat.io import WRITE_FORMATS, Batch, open_writer, output_format
 from fasttextcat.io.options import STANDARD_STREAM
-from fasttextcat.io.writing import output_format
 from fasttextcat.pipeline.columns import AnswerColumns, Answerer
 
 _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than the texts

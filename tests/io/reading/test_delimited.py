@@ -5,7 +5,7 @@ import random
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat.io.formats import delimited
+from fasttextcat.io.reading.formats import delimited
 
 TEXTS, LABELS = ["café, très bon", "2020-01-01", "NA"], ["Home & Garden", "007", "True"]
 CLEAN = 'text,label\n"café, très bon",Home & Garden\n2020-01-01,007\nNA,True\n'

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat.io.formats import jsonl
+from fasttextcat.io.reading.formats import jsonl
 
 
 def lines(*records):

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from fasttextcat.io import arrow
-from fasttextcat.io.blocks import BlockParser, first_lines, split_lines
-from fasttextcat.io.source import Records, Source
+import fasttextcat.io.arrow as arrow
+from fasttextcat.io.reading.blocks import BlockParser, first_lines, split_lines
+from fasttextcat.io.reading.source import Records, Source
 
 LABEL_PREFIX = "__label__"
 
 _SPACES = " \t\r\n"
 _LABEL = re.compile(rf"(?<![^ \t]){LABEL_PREFIX}([^ \t]*)[ \t]*")
 _LEADING_LABELS = rf"^(?:{LABEL_PREFIX}[^ \t]*(?:[ \t]+|$))+"
+_Row = tuple[str, str | list[str] | None]
+_NO_ROW: _Row = "", None
 
 
 def read(source: Source) -> Iterator[Records]:
@@ -70,14 +72,12 @@ class _Parser(BlockParser):
     def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
         end = self._end(data, last)
         lines = data[:end].removesuffix(self.ending).split(self.ending) if end else []
-        rows, errors = self.parse_lines(
-            [line.strip(b"\r\n") for line in lines], self._row, ("", None)
-        )
+        rows, errors = self.parse_lines([line.strip(b"\r\n") for line in lines], self._row, _NO_ROW)
         records = self._records(*(arrow.from_values([row[i] for row in rows]) for i in (0, 1)))
         records.errors = errors
         return records, end
 
-    def _row(self, line: str) -> tuple[str, str | list[str] | None] | None:
+    def _row(self, line: str) -> _Row | None:
         if self.is_plain:
             return line, None
         line = line.strip(_SPACES)

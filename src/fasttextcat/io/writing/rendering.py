@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from fasttextcat.io import arrow, formulas
+import fasttextcat.io.arrow as arrow
 from fasttextcat.io.arrow import Array
+from fasttextcat.io.formulas import FIRST_BYTES, FORMULA, NUMBER
 
-_FORMULA_STARTS = arrow.byte_set(formulas.FIRST_BYTES)
+_FORMULA_STARTS = arrow.byte_set(FIRST_BYTES)
 # Spreadsheets split on the separator of their locale, whichever the file has.
 _NEEDS_QUOTES = '",;\t\r\n'
 # Controls that a terminal obeys, and marks that reorder what it shows.
@@ -121,8 +122,8 @@ def _guarded(strings: Array) -> Array:
         return strings
     mask = arrow.from_numpy(suspect)
     suspects = arrow.call("filter", strings, mask)
-    is_formula = arrow.matches(suspects, formulas.FORMULA)
-    runs = arrow.call("and_not", is_formula, arrow.matches(suspects, formulas.NUMBER))
+    is_formula = arrow.matches(suspects, FORMULA)
+    runs = arrow.call("and_not", is_formula, arrow.matches(suspects, NUMBER))
     safe = arrow.call("if_else", runs, arrow.concatenate("'", suspects), suspects)
     return arrow.call("replace_with_mask", strings, mask, safe)
 

@@ -1,12 +1,14 @@
 """Writes one record of answers for each input record."""
 
+from __future__ import annotations
+
 import os
 import stat
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import TYPE_CHECKING, BinaryIO, Protocol, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,36 +24,25 @@ from fasttextcat.io.options import (
     Paths,
     as_names,
     as_paths,
+    fold,
     format_and_codec,
 )
-from fasttextcat.io.source import fold
+from fasttextcat.io.writing.columns import as_arrow
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _BINARY_FORMATS = ("parquet", "excel")
 
 
 class Sink(Protocol):
-    def write(self, columns: Mapping[str, Any]) -> None: ...
+    def write(self, columns: Mapping[str, pa.Array]) -> None: ...
 
     def close(self) -> None:
         """Finishes the file."""
 
     def abandon(self) -> None:
         """Lets go of what is held, whether or not the file is finished."""
-
-
-class Coded(NamedTuple):
-    """The column values[codes], with null for a negative code. 2-D codes give a list a row."""
-
-    values: Any
-    codes: NDArray[np.integer]
-
-
-class Ragged(NamedTuple):
-    """The column of lists items[offsets[i]:offsets[i + 1]], with null where not `present`."""
-
-    items: Any
-    offsets: NDArray[np.integer]
-    present: NDArray[np.bool_] | None = None
 
 
 class Writer:
@@ -62,8 +53,8 @@ class Writer:
 
     def write(
         self,
-        kept: Mapping[str, Any],
-        answers: Mapping[str, Any],
+        kept: Mapping[str, object],
+        answers: Mapping[str, object],
         *,
         errors: Mapping[int, str] | None = None,
         only: NDArray[np.bool_] | None = None,
@@ -73,7 +64,7 @@ class Writer:
         A row in `errors` gets that as its `reason`, and no other answer. `only` picks the rows to
         write, but those with errors are always among them.
         """
-        from fasttextcat.io import arrow
+        import fasttextcat.io.arrow as arrow
 
         fields = {name: as_arrow(answers[name]) for name in self._fields}
         if "reason" in fields:
@@ -121,10 +112,10 @@ def open_writer(
 
 
 def _sink(file: BinaryIO, names: list[str], format: str, codec: str | None) -> Sink:
-    from fasttextcat.io.sinks import ParquetSink, TextSink
+    from fasttextcat.io.writing.sinks import ParquetSink, TextSink
 
     if format == "excel":
-        from fasttextcat.io.workbook_sink import WorkbookSink
+        from fasttextcat.io.writing.workbook_sink import WorkbookSink
 
         return WorkbookSink(file, names)
     return ParquetSink(file, names) if format == "parquet" else TextSink(file, names, format, codec)
@@ -159,7 +150,7 @@ def protect_inputs(target: str, inputs: list[str]) -> None:
             raise InputError(f"{name} is also an input. Choose another output file.")
 
 
-def _regular_file(path: str, standard: Any) -> os.stat_result | None:
+def _regular_file(path: str, standard: TextIO) -> os.stat_result | None:
     with suppress(OSError):
         status = os.stat(standard.fileno() if path == STANDARD_STREAM else path)
         return status if stat.S_ISREG(status.st_mode) else None
@@ -178,42 +169,8 @@ def output_names(keep: list[str], fields: list[str]) -> list[str]:
     return names + fields
 
 
-def as_arrow(column: Any) -> Any:
-    import pyarrow as pa
-
-    from fasttextcat.io import arrow
-
-    if isinstance(column, pa.Array):
-        return column
-    if hasattr(column, "__arrow_c_stream__"):
-        return arrow.whole(pa.chunked_array(column))
-    if isinstance(column, Ragged):
-        return arrow.from_lists(as_arrow(column.items), column.offsets, column.present)
-    cells = column.codes if isinstance(column, Coded) else column
-    if isinstance(cells, np.ndarray) and cells.ndim == 2:
-        flat = Coded(column.values, cells.ravel()) if isinstance(column, Coded) else cells.ravel()
-        return as_arrow(Ragged(flat, np.arange(len(cells) + 1) * cells.shape[1]))
-    if isinstance(column, Coded):
-        values = as_arrow(column.values)
-        values = arrow.cast(values, arrow.STRING) if values.type == pa.null() else values
-        indices = arrow.from_numpy(cells.astype(np.int32), cells >= 0)
-        return pa.DictionaryArray.from_arrays(indices, values)
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
-        return arrow.from_numpy(column, ~np.isnan(column) if column.dtype.kind == "f" else None)
-    return arrow.from_values(_python_values(column))
-
-
-def _python_values(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if not isinstance(value, list | tuple):
-        return value
-    is_plain = set(map(type, value)) <= {str, int, float, bool, type(None)}
-    return list(value) if is_plain else [_python_values(item) for item in value]
-
-
-def _marked(name: str, column: Any, errors: Mapping[int, str]) -> Any:
-    from fasttextcat.io import arrow
+def _marked(name: str, column: pa.Array, errors: Mapping[int, str]) -> pa.Array:
+    import fasttextcat.io.arrow as arrow
 
     rows = np.arange(len(column))
     is_good = ~np.isin(rows, list(errors))

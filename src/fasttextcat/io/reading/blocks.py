@@ -2,15 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io import arrow
 from fasttextcat.io.faults import BadRecord, decoded
-from fasttextcat.io.source import Records, Source
-from fasttextcat.io.stream import Stream
+from fasttextcat.io.reading.source import Records, Source
+from fasttextcat.io.reading.stream import Stream
 
 Row = TypeVar("Row")
 
@@ -67,7 +67,7 @@ class BlockParser:
             yield records
 
     def parse_lines(
-        self, lines: list[bytes], parse: Callable[[str], Row | None], bad_row: Any
+        self, lines: list[bytes], parse: Callable[[str], Row | None], bad_row: Row
     ) -> tuple[list[Row], dict[int, str]]:
         """The rows of a format with a record a line, and the reasons for the bad ones."""
         rows: list[Row] = []

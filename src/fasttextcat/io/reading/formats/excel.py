@@ -1,13 +1,19 @@
 """Excel and OpenDocument workbooks. Every cell is read as text, as it would be from CSV."""
 
+from __future__ import annotations
+
 import datetime
 import io
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError, needs_extra
-from fasttextcat.io import arrow
-from fasttextcat.io.source import HEADER_SEARCH_ROWS, Records, Source, fold
+from fasttextcat.io.options import fold
+from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Records, Source
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 _BATCH_ROWS = 8192
 
@@ -60,7 +66,7 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
     return sheets
 
 
-def _sheet(book: Any, name: str) -> Any:
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -69,7 +75,7 @@ def _sheet(book: Any, name: str) -> Any:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _rows(sheet: Any) -> list[list[str]]:
+def _rows(sheet: CalamineSheet) -> list[list[str]]:
     rows = [[_shown(cell) for cell in row] for row in sheet.to_python()]
     first_row, first_column = sheet.start or (0, 0)
     # A cell merged downwards, as a label often is, speaks for each of its rows.

@@ -13,7 +13,8 @@ import pytest
 from pyarrow import parquet
 
 import fasttextcat as ftc
-from fasttextcat.io import Coded, Ragged, open_writer, sinks
+from fasttextcat.io import Coded, Ragged, open_writer
+from fasttextcat.io.writing import sinks
 
 
 def write(path, *batches, **options):
@@ -210,7 +211,7 @@ def test_a_workbook_keeps_every_digit_and_cuts_nothing(tmp_path, monkeypatch):
     assert ftc.read(write(path, {"text": texts})).texts == texts
     with pytest.raises(ftc.InputError, match="32,767 characters"):
         write(path, {"text": ["👍" * 16_384]})
-    monkeypatch.setattr("fasttextcat.io.workbook_sink._MOST_ROWS", 3)
+    monkeypatch.setattr("fasttextcat.io.writing.workbook_sink._MOST_ROWS", 3)
     with pytest.raises(ftc.InputError, match="holds 3 rows"):
         write(path, {"text": ["a", "b", "c"]})
     assert ftc.read(path).texts == texts

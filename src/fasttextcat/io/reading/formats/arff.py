@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io import arrow
-from fasttextcat.io.blocks import BlockParser, end_of_lines
 from fasttextcat.io.faults import BadRecord, excerpt
-from fasttextcat.io.source import Records, Source, Wanted
+from fasttextcat.io.reading.blocks import BlockParser, end_of_lines
+from fasttextcat.io.reading.source import Records, Source, Wanted
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _VALUE = rf"""({_QUOTED}|(?!['"])[^,\t%{{}}]*+)"""
@@ -57,7 +57,7 @@ class _Parser(BlockParser):
 
     def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
         end = end_of_lines(data, last)
-        rows, errors = self.parse_lines(data[:end].splitlines(), self._row, [])
+        rows, errors = self.parse_lines(data[:end].splitlines(), self._row, Row())
         columns = {
             wanted: arrow.from_strings([row[i] if row else None for row in rows])
             for wanted, i in (self.positions or {}).items()

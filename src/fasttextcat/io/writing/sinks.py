@@ -1,15 +1,21 @@
 """Puts columns into an open file, in one format."""
 
+from __future__ import annotations
+
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io import arrow, rendering
 from fasttextcat.io.arrow import Array
+from fasttextcat.io.writing import rendering
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetWriter
 
 _ROW_GROUP_BYTES = 16 << 20
 _FRACTION = r"^-?\d{1,15}(\.\d{1,20})?([eE][-+]?\d{1,2})?$"  # that a float64 can hold
@@ -43,12 +49,12 @@ class TextSink:
             self._send(self._header)
             self._header = None
 
-    def _render(self, columns: Mapping[str, Array]) -> Any:
+    def _render(self, columns: Mapping[str, Array]) -> memoryview:
         if self._separator:
-            return arrow.text_bytes(rendering.delimited_lines(columns, self._separator))
-        return arrow.text_bytes(rendering.json_lines(columns))
+            return arrow.text_bytes(rendering.delimited_lines(columns, self._separator)).data
+        return arrow.text_bytes(rendering.json_lines(columns)).data
 
-    def _send(self, data: Any) -> None:
+    def _send(self, data: bytes | memoryview) -> None:
         if self._is_terminal:
             data = rendering.for_terminal(bytes(data))
         if self._codec:  # gzip and zstd both read members laid end to end as one stream
@@ -68,9 +74,9 @@ class ParquetSink:
     def __init__(self, file: BinaryIO, names: Sequence[str]) -> None:
         self._file = file
         self._schema = pa.schema(dict.fromkeys(names, pa.null()))
-        self._waiting: list[Any] = []
+        self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
-        self._writer: Any = None
+        self._writer: ParquetWriter = None
 
     def write(self, columns: Mapping[str, Array]) -> None:
         batch = pa.record_batch([_decoded(c) for c in columns.values()], names=list(columns))
@@ -100,13 +106,13 @@ class ParquetSink:
         self._append(self._waiting)
         self._waiting, self._waiting_bytes = [], 0
 
-    def _open(self, schema: Any) -> None:
+    def _open(self, schema: pa.Schema) -> None:
         from pyarrow import parquet
 
         self._schema = schema
         self._writer = parquet.ParquetWriter(self._file, schema)
 
-    def _append(self, batches: list[Any]) -> None:
+    def _append(self, batches: list[pa.RecordBatch]) -> None:
         kinds = self._schema.types
         fitted = [
             pa.record_batch(list(map(_as_type, batch.columns, kinds)), schema=self._schema)
@@ -115,7 +121,7 @@ class ParquetSink:
         if fitted:
             self._writer.write_table(pa.Table.from_batches(fitted))
 
-    def _rewrite(self, schema: Any) -> None:
+    def _rewrite(self, schema: pa.Schema) -> None:
         from pyarrow import parquet
 
         if not (isinstance(self._file.name, str) and self._file.seekable()):
@@ -146,7 +152,7 @@ def _decoded(column: Array) -> Array:
     return column
 
 
-def _wider(first: Any, second: Any) -> Any:
+def _wider(first: pa.DataType, second: pa.DataType) -> pa.DataType:
     """A type that holds the values of both."""
     try:
         schemas = [pa.schema({"column": kind}) for kind in (first, second)]
@@ -155,7 +161,7 @@ def _wider(first: Any, second: Any) -> Any:
         return arrow.JSON
 
 
-def _as_type(column: Array, kind: Any) -> Array:
+def _as_type(column: Array, kind: pa.DataType) -> Array:
     if kind == arrow.JSON:
         return arrow.as_json(rendering.json_values(column))
     try:

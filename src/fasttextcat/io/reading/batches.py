@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import Any
 
 from fasttextcat.errors import InputError
-from fasttextcat.io.corpus import Batch, Corpus, as_texts, is_matrix
+from fasttextcat.io.corpus import Corpus, is_matrix, stack_matrices
 from fasttextcat.io.labels import clean_labels
 from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths
-from fasttextcat.io.source import Source
+from fasttextcat.io.reading.batch import Batch, text_columns
+from fasttextcat.io.reading.source import Source
 
 
 class Batches(Iterator[Batch]):
@@ -40,7 +41,7 @@ class Batches(Iterator[Batch]):
         return [notice for source in self._sources for notice in source.notices] + self._empty
 
     def _read(self) -> Generator[Batch, None, None]:
-        from fasttextcat.io.formats import choice
+        from fasttextcat.io.reading.formats import choice
 
         count = done = 0
         first = None
@@ -72,7 +73,7 @@ def _size(path: str) -> int | None:
     if path == STANDARD_STREAM:
         return None
     if os.path.isdir(path):
-        from fasttextcat.io.formats.folder import files
+        from fasttextcat.io.reading.formats.folder import files
 
         return sum(os.path.getsize(os.path.join(path, *parts)) for parts in files(path))
     size = os.path.getsize(path)  # a wrong path is reported before any work is done
@@ -99,7 +100,7 @@ def read(
     from fasttextcat.io.arrow import to_values
 
     corpus = Corpus(None, [], [], {name: [] for name in as_names(options.get("keep"))})
-    chunks: dict[str, list[Any]] = {name: [] for name in as_names(text) or ["text"]}
+    chunks: dict[str, list[object]] = {name: [] for name in as_names(text) or ["text"]}
     matrices = []
     with closing(read_batches(paths, text, label, **options)) as batches:
         for batch in batches:
@@ -112,18 +113,9 @@ def read(
             for name, column in batch.kept.items():
                 corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
-    corpus.texts = stack_matrices(matrices) if matrices else as_texts(chunks)
+    corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks)
     corpus.notices = batches.notices
     if label or any(cell is not None for cell in corpus.labels):
         corpus.labels, notices, _ = clean_labels(corpus.labels)
         corpus.notices += notices
     return corpus
-
-
-def stack_matrices(matrices: list[Any]) -> Any:
-    from scipy import sparse
-
-    width = max(matrix.shape[1] for matrix in matrices)
-    for matrix in matrices:
-        matrix.resize(matrix.shape[0], width)
-    return sparse.vstack(matrices, format="csr")

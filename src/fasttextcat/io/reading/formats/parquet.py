@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import pyarrow as pa
 from pyarrow import parquet
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io import arrow
 from fasttextcat.io.options import format_and_codec
-from fasttextcat.io.source import Records, Source
+from fasttextcat.io.reading.source import Records, Source
 
 _MOST_ROWS = 16_384  # repeated texts are stored once, so stored bytes can understate a batch
 

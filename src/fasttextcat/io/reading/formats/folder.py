@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io import arrow
 from fasttextcat.io.faults import BadRecord, decoded, printable
 from fasttextcat.io.options import format_and_codec
-from fasttextcat.io.source import Records, Source
-from fasttextcat.io.stream import Stream
+from fasttextcat.io.reading.source import Records, Source
+from fasttextcat.io.reading.stream import Stream
 
 _SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db"}
 _BATCH_FILES = 4096

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from fasttextcat.io.blocks import first_lines
 from fasttextcat.io.options import STANDARD_STREAM, format_and_codec
-from fasttextcat.io.source import HEADER_SEARCH_ROWS, Records, Source
+from fasttextcat.io.reading.blocks import first_lines
+from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Records, Source
 
 _MODULES = {"csv": "delimited", "tsv": "delimited", "fasttext": "lines"}
 _SIGNS = {

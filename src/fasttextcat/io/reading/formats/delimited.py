@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from fasttextcat.io import arrow
-from fasttextcat.io.blocks import BlockParser, count_lines, end_of_lines
+import fasttextcat.io.arrow as arrow
 from fasttextcat.io.faults import BadRecord, decoded, excerpt
-from fasttextcat.io.formats.dialect import BadQuote, Dialect, Unfinished
-from fasttextcat.io.formats.header import read_header
-from fasttextcat.io.source import Records, Source, Wanted
+from fasttextcat.io.reading.blocks import BlockParser, count_lines, end_of_lines
+from fasttextcat.io.reading.formats.dialect import BadQuote, Dialect, Unfinished
+from fasttextcat.io.reading.formats.header import read_header
+from fasttextcat.io.reading.source import Records, Source, Wanted
 
 _OVERFLOW = "rows with values beyond the last named column, which were not read"
 

@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 from contextlib import ExitStack
-from typing import Any
+from io import BufferedReader
 
 import pyarrow as pa
 
@@ -26,9 +26,9 @@ class Stream:
         self._name, self._encoding = name, encoding
         self._ahead = b""
         self._closer = ExitStack()
-        self._file: Any
+        self._file: BufferedReader
         if path == STANDARD_STREAM:
-            self._file = sys.stdin.buffer
+            self._file = sys.stdin.buffer  # type: ignore[assignment]
         else:
             self._file = self._closer.enter_context(open(path, "rb"))  # noqa: SIM115
         self._is_pipe = _is_pipe(self._file)
@@ -102,7 +102,7 @@ class Stream:
         return data
 
 
-def _is_pipe(file: Any) -> bool:
+def _is_pipe(file: BufferedReader) -> bool:
     try:
         return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     except OSError:  # standard input was replaced by an object in memory

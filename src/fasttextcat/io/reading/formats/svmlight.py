@@ -5,15 +5,15 @@ Index i becomes column i, whether the file counts from 0 or from 1, so two files
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from fasttextcat.io import arrow
-from fasttextcat.io.blocks import BlockParser, end_of_lines
+import fasttextcat.io.arrow as arrow
 from fasttextcat.io.faults import BadRecord, excerpt
-from fasttextcat.io.source import Records, Source
+from fasttextcat.io.reading.blocks import BlockParser, end_of_lines
+from fasttextcat.io.reading.source import Records, Source
 
 _NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 _LABELS = re.compile(r"([^\s:]*+)(?:\s++|$)(?:qid:\d++\s*+)?+", re.ASCII)
@@ -72,7 +72,7 @@ class _Parser(BlockParser):
         }
         return Records(len(rows), columns, errors, self._matrix(rows) if rows else None), end
 
-    def _matrix(self, rows: list[_Row]) -> Any:
+    def _matrix(self, rows: list[_Row]) -> sparse.csr_matrix:
         indices, values = np.concatenate([row.features for row in rows]).T
         starts = np.cumsum([0, *(len(row.features) for row in rows)], dtype=np.int32)
         shape = len(rows), int(indices.max(initial=0)) + 1

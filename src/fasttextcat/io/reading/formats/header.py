@@ -7,10 +7,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from fasttextcat.errors import InputError
-from fasttextcat.io.blocks import count_lines, first_lines
 from fasttextcat.io.faults import BadRecord, decoded
-from fasttextcat.io.formats.dialect import LINE, NO_SEPARATOR, BadQuote, Dialect, character
-from fasttextcat.io.source import HEADER_SEARCH_ROWS, Source
+from fasttextcat.io.reading.blocks import count_lines, first_lines
+from fasttextcat.io.reading.formats.dialect import LINE, NO_SEPARATOR, BadQuote, Dialect, character
+from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Source
 
 _EXCEL_HINT = re.compile(rb'\s*"?sep=(.)"?[\r\n]', re.IGNORECASE)
 

@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError, needs_extra
-from fasttextcat.io import arrow, rendering
 from fasttextcat.io.faults import excerpt
+from fasttextcat.io.writing import rendering
 
 _MOST_ROWS, _LONGEST_CELL = 1_048_576, 32_767
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}")  # that Excel shows with all its digits

@@ -1,14 +1,21 @@
 """One input being read: the columns wanted of it, and how it reports trouble."""
 
-import unicodedata
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, excerpt, printable
-from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names
+from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names, fold
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from scipy.sparse import csr_matrix
+
+    from fasttextcat.io.reading.stream import Stream
 
 HEADER_SEARCH_ROWS = 100
 
@@ -24,9 +31,9 @@ class Records:
     """A run of records, as an Arrow array for each wanted column that the input has."""
 
     size: int
-    columns: dict[Wanted, Any]
+    columns: dict[Wanted, pa.Array]
     errors: dict[int, str] = field(default_factory=dict)
-    matrix: Any = None  # in place of texts
+    matrix: csr_matrix | None = None  # in place of texts
 
 
 _PLAIN_TEXT = Wanted("text", ("text",))
@@ -44,11 +51,6 @@ def _wanted_columns(options: ReadOptions, usual_text: Sequence[str]) -> list[Wan
         elif choice is not False:
             wanted.append(Wanted(role, (str(choice),)))
     return wanted + [Wanted("keep", (name,)) for name in as_names(options.keep)]
-
-
-def fold(name: str) -> str:
-    """A column's name without the differences that people overlook."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold().split())
 
 
 def _fits(columns: Iterable[Wanted], names: Sequence[str]) -> dict[Wanted, list[int]]:
@@ -75,11 +77,11 @@ class Source:
         self.label_column = ""  # as the input names it
         self.bytes_done = 0  # kept by the formats that have no stream
         self._counts: Counter[str] = Counter()
-        self._stream: Any = None
+        self._stream: Stream | None = None
 
-    def stream(self, *, binary: bool = False) -> Any:
+    def stream(self, *, binary: bool = False) -> Stream:
         """The input's `Stream`, opened on first use."""
-        from fasttextcat.io.stream import Stream
+        from fasttextcat.io.reading.stream import Stream
 
         if self._stream is None:
             self._stream = Stream(self.path, self.name, None if binary else self.options.encoding)

@@ -6,8 +6,8 @@ import numpy as np
 
 from fasttextcat.errors import InputError
 from fasttextcat.io.arrow import byte_set
-from fasttextcat.io.blocks import end_of_lines
 from fasttextcat.io.faults import BadRecord, excerpt
+from fasttextcat.io.reading.blocks import end_of_lines
 
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
 LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n|\Z)")

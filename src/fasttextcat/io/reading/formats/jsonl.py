@@ -4,15 +4,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from fasttextcat.io import arrow
-from fasttextcat.io.blocks import BlockParser, count_lines, end_of_lines, split_lines
+import fasttextcat.io.arrow as arrow
 from fasttextcat.io.faults import BadRecord, decoded, excerpt
-from fasttextcat.io.source import Records, Source, Wanted, fold
+from fasttextcat.io.options import fold
+from fasttextcat.io.reading.blocks import BlockParser, count_lines, end_of_lines, split_lines
+from fasttextcat.io.reading.source import Records, Source, Wanted
 
 # Arrow would change the rest: it reorders an object's keys, and adds those of other records.
 _FRACTION = pa.float64()
@@ -36,7 +36,7 @@ class _Parser(BlockParser):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.keys: dict[Wanted, str] = {}  # as the file spells them
-        self.types: dict[str, Any] = {}
+        self.types: dict[str, pa.DataType] = {}
         self.seen_keys: dict[str, None] = {}
         self.layouts: dict[tuple[str, ...], dict[Wanted, str]] = {}
         self.size = 0
@@ -45,7 +45,7 @@ class _Parser(BlockParser):
         )
 
     def require(self, among: list[Wanted]) -> None:
-        """Any one record may lack a key, but a key that none has is a mistake."""
+        """object one record may lack a key, but a key that none has is a mistake."""
         for wanted in self.source.missing(self.keys):
             if wanted in among and self.seen_keys:
                 raise self.source.no_column(wanted, list(self.seen_keys))
@@ -56,7 +56,7 @@ class _Parser(BlockParser):
         self.require([wanted for wanted in self.source.wanted if wanted.role in roles])
         return records, end
 
-    def _layout(self, record: dict[str, Any]) -> dict[Wanted, str]:
+    def _layout(self, record: dict[str, object]) -> dict[Wanted, str]:
         """Which of the record's keys holds each wanted column."""
         names = tuple(record)
         if names not in self.layouts:
@@ -121,7 +121,7 @@ class _Parser(BlockParser):
     def _has_fractions(self, key: str) -> bool:
         return bool(self.types.get(key) == _FRACTION)
 
-    def _may_be_respelled(self, wanted: Wanted, data: bytes, end: int, column: Any) -> bool:
+    def _may_be_respelled(self, wanted: Wanted, data: bytes, end: int, column: pa.Array) -> bool:
         """Whether some nulls may be records that have the key in another spelling."""
         key = self.keys[wanted]
         written = data.count(json.dumps(key, ensure_ascii=False).encode(), 0, end)
@@ -135,7 +135,7 @@ class _Parser(BlockParser):
 
     def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
         end = end_of_lines(data, last)
-        rows, errors = self.parse_lines(data[:end].splitlines(), self._row, {})
+        rows, errors = self.parse_lines(data[:end].splitlines(), self._row, dict[Wanted, object]())
         columns = {}
         for wanted, key in self.keys.items():
             columns[wanted] = column = _column([row.get(wanted) for row in rows])
@@ -143,7 +143,7 @@ class _Parser(BlockParser):
                 self.types[key] = column.type
         return self._passed(Records(len(rows), columns, errors), end)
 
-    def _row(self, line: str) -> dict[Wanted, Any] | None:
+    def _row(self, line: str) -> dict[Wanted, object] | None:
         line = line.strip().removeprefix("\ufeff")  # files joined end to end keep their marks
         if not line:
             return None
@@ -166,7 +166,7 @@ class _Parser(BlockParser):
             self.source.count("records in which half of an emoji became U+FFFD")
         return row
 
-    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def _object(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
         record = dict(pairs)
         if len(record) < len(pairs):
             repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
@@ -174,7 +174,7 @@ class _Parser(BlockParser):
                 raise BadRecord(f"the key {repeated[positions[0]]!r} appears twice. Remove one.")
         return record
 
-    def _record(self, line: str) -> dict[str, Any]:
+    def _record(self, line: str) -> dict[str, object]:
         try:
             record = self.decoder.decode(line)
         except json.JSONDecodeError as error:
@@ -199,7 +199,7 @@ def _as_written(numbers: arrow.Array, key: str, lines: arrow.Array) -> arrow.Arr
     return arrow.as_json(digits) if arrow.cast(digits, _FRACTION).equals(numbers) else None
 
 
-def _column(values: list[Any]) -> arrow.Array:
+def _column(values: list[object]) -> arrow.Array:
     try:
         return arrow.from_values(values)
     except UnicodeEncodeError:  # UTF-8 cannot hold half of a surrogate pair

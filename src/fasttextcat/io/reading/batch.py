@@ -1,0 +1,104 @@
+"""A run of records, as `read_batches` yields it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from fasttextcat.errors import InputError
+from fasttextcat.io.corpus import TextColumn
+from fasttextcat.io.reading.source import Records, Source
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Batch:
+    """Consecutive records of one input.
+
+    texts: as in `Corpus`. A missing text, or that of a marked record, is empty.
+    kept: an Arrow array for each kept column, for `Writer.write`.
+    errors: the reason for each marked row of the batch.
+    start: how many records came before.
+    bytes_done, bytes_total: progress through all inputs; the total is None for a pipe.
+    """
+
+    def __init__(
+        self, records: Records, source: Source, start: int, done: int, total: int | None
+    ) -> None:
+        import pyarrow as pa
+
+        self._records, self._source = records, source
+        self.start, self.bytes_done, self.bytes_total = start, done, total
+        self.errors = records.errors
+        columns = {
+            role: {
+                wanted.names[0]: records.columns.get(wanted, pa.nulls(records.size))
+                for wanted in source.wanted
+                if wanted.role == role
+            }
+            for role in ("text", "keep")
+        }
+        self.kept: dict[str, pa.Array] = columns["keep"]
+        self.text_arrays = {name: self._strings(name, a) for name, a in columns["text"].items()}
+        self.texts: Any = records.matrix
+        if records.matrix is None:
+            self.texts = text_columns({name: [array] for name, array in self.text_arrays.items()})
+
+    def __len__(self) -> int:
+        return self._records.size
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """As written. Collect them from every batch, then pass them to `clean_labels`."""
+        from fasttextcat.io.reading.labels import column_labels
+
+        column = self._column("label")
+        return [None] * len(self) if column is None else column_labels(column, self._source)
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        from fasttextcat.io.arrow import to_values
+
+        column = self._column("id")
+        numbers = range(self.start + 1, self.start + len(self) + 1)
+        return list(numbers) if column is None else to_values(column)
+
+    def split(self, size: int) -> Iterator[Batch]:
+        """The same records, uncopied, in batches of at most `size`."""
+        if len(self) <= size:
+            yield self
+            return
+        whole = self._records
+        for first in range(0, len(self), size):
+            rows = range(len(self))[first : first + size]
+            part = Records(
+                len(rows),
+                {wanted: column.slice(first, size) for wanted, column in whole.columns.items()},
+                {row - first: reason for row, reason in whole.errors.items() if row in rows},
+                None if whole.matrix is None else whole.matrix[first : first + size],
+            )
+            yield Batch(part, self._source, self.start + first, self.bytes_done, self.bytes_total)
+
+    def _column(self, role: str) -> pa.Array | None:
+        return next((a for want, a in self._records.columns.items() if want.role == role), None)
+
+    def _strings(self, name: str, column: pa.Array) -> pa.Array:
+        import pyarrow as pa
+
+        import fasttextcat.io.arrow as arrow
+
+        try:
+            strings = arrow.cast(column, arrow.STRING)
+        except pa.ArrowException:
+            raise InputError(
+                f"{self._source.name} has {column.type} values in {name!r}, not UTF-8 text. "
+                "Choose another column with --text."
+            ) from None
+        return arrow.call("coalesce", strings, "") if strings.null_count else strings
+
+
+def text_columns(chunks: dict[str, list[pa.Array]]) -> TextColumn | dict[str, TextColumn]:
+    columns = {name: TextColumn(arrays) for name, arrays in chunks.items()}
+    return columns if len(columns) > 1 else next(iter(columns.values()))
