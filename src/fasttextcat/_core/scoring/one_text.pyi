@@ -1,4 +1,4 @@
-from typing import Any, Generic, TypeVar, final
+from typing import Generic, TypeVar, final
 
 from fasttextcat._core.scoring.probabilities import Softmax
 from fasttextcat._core.scoring.scorers import Scorer
@@ -15,7 +15,7 @@ class OneText(Generic[_Answer]):
         weigher: Weigher,
         scorer: Scorer,
         softmax: Softmax,
-        labels: list[Any],
+        labels: list[object],
         abstentions: list[_Answer],
         answer_type: type[_Answer],
     ) -> None: ...

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ _Floats = NDArray[np.float32]
 
 def round_to_bytes(rows: Rows) -> Rows: ...
 
+@final
 class SparseScorer(Scorer):
     def __init__(
         self, weights: Rows, by_term: _Floats | None, by_output: _Floats | None, bias: _Floats

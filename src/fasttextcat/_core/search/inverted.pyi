@@ -1,13 +1,19 @@
-from typing import Any
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._core.sparse.rows import Rows
 
+@final
 class InvertedIndex:
     postings: Rows
     n_documents: int
     padded_size: int
     def __init__(self, postings: Rows) -> None: ...
-    def padded(self, values: NDArray[Any]) -> NDArray[np.float32]: ...
+    def padded(self, values: NDArray[np.number]) -> NDArray[np.float32]: ...
+
+# Only other kernels use this.
+@final
+class Product:
+    def __init__(self, index: InvertedIndex) -> None: ...

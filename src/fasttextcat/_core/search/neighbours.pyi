@@ -1,9 +1,12 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._core.search.inverted import InvertedIndex
 from fasttextcat._core.sparse.rows import Rows
 
+@final
 class Search:
     def __init__(self, index: InvertedIndex, metric: str, sizes: NDArray[np.float32]) -> None: ...
     def run(

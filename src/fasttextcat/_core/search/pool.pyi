@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.sparse.rows import RowReader, Rows, RowSource
 from fasttextcat._core.text.texts import Texts
 
 def fingerprints(sequences: Texts) -> NDArray[np.uint64]: ...
@@ -18,3 +18,7 @@ def top_two(scores: NDArray[np.float32]) -> NDArray[np.float32]: ...
 def unlike(
     rows: Rows, ranked: NDArray[np.int64], n_wanted: int, limit: float, scratch: NDArray[np.float32]
 ) -> NDArray[np.int64]: ...
+
+# Only other kernels use this.
+@final
+class NarrowingReader(RowReader): ...

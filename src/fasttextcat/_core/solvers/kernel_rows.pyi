@@ -1,4 +1,4 @@
-from typing import Any
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +8,18 @@ from fasttextcat._core.sparse.rows import Rows
 
 KERNELS: tuple[str, ...]
 
+@final
 class Kernel:
     index: InvertedIndex
     name: str
+    kind: int
+    gamma: float
     coef0: float
     degree: int
     def __init__(
         self,
         index: InvertedIndex,
-        sizes: NDArray[Any],
+        sizes: NDArray[np.floating],
         name: str,
         gamma: float,
         coef0: float,
@@ -31,6 +34,7 @@ class Kernel:
         scores: NDArray[np.float32],
     ) -> None: ...
 
+@final
 class RowCache:
     n_computed: int
     def __init__(self, kernel: Kernel, rows: Rows, n_bytes: int, n_threads: int) -> None: ...

@@ -1,9 +1,12 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fasttextcat._core.solvers.logistic import Solver
 from fasttextcat._core.sparse.rows import Rows
 
+@final
 class SoftmaxSolver(Solver):
     def __init__(
         self,

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ from fasttextcat._core.sparse.rows import Rows
 
 def rectified(outputs: NDArray[np.float32]) -> Rows: ...
 
+@final
 class Trainer:
     def __init__(
         self,

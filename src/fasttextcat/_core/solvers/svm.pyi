@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,3 +18,7 @@ def solve(
     max_passes: int,
     seed: int,
 ) -> tuple[NDArray[np.float32], list[int], NDArray[np.float32], int]: ...
+
+# Only other kernels use this.
+@final
+class Solver: ...

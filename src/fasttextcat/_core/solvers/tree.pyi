@@ -1,10 +1,10 @@
-from typing import Any
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
-ENTRY: np.dtype[Any]
-NODE: np.dtype[Any]
+ENTRY: np.dtype[np.void]
+NODE: np.dtype[np.void]
 
 def grow(
     entries: NDArray[np.uint8],
@@ -15,4 +15,8 @@ def grow(
     *,
     min_leaf: float,
     max_depth: int,
-) -> tuple[NDArray[Any], NDArray[np.int32]]: ...
+) -> tuple[NDArray[np.void], NDArray[np.int32]]: ...
+
+# Only other kernels use this.
+@final
+class Grower: ...

@@ -1,5 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from fasttextcat._core.text.pairs import PairTable
 from fasttextcat._core.text.texts import Texts
@@ -20,3 +21,8 @@ def count_ngrams(
     n_words: int,
     min_texts: int,
 ) -> NDArray[np.int32]: ...
+
+# Only other kernels use this.
+@disjoint_base
+class Sequences:
+    def __init__(self, n_sequences: int, expected_ids: int) -> None: ...

@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.sparse.rows import RowSource
+from fasttextcat._core.sparse.rows import RowReader, RowSource
 from fasttextcat._core.text.pairs import PairTable
 from fasttextcat._core.text.subwords import SubwordFinder
 from fasttextcat._core.text.texts import Texts
@@ -34,3 +34,8 @@ class TermCounts(RowSource):
     def __init__(
         self, lexicon: Lexicon, texts: Texts, evidence: NDArray[np.uint8] | None = None
     ) -> None: ...
+
+# Only other kernels use this.
+@final
+class Counter(RowReader):
+    def __init__(self, lexicon: Lexicon) -> None: ...

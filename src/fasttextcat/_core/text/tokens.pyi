@@ -1,5 +1,6 @@
 from typing import final
 
+from fasttextcat._core.text.folding import Folder
 from fasttextcat._core.text.texts import Texts
 
 RULES: dict[str, int]
@@ -11,3 +12,4 @@ class Tokenizer:
     def spans(self, texts: Texts, row: int) -> list[tuple[int, int]]: ...
 
 def tokenize(text: str) -> list[str]: ...
+def folder_for(rules: str) -> Folder: ...

@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.sparse.rows import RowReader, Rows, RowSource
 
 TFS: dict[str, int]
 NORMS: dict[str | None, int]
@@ -22,3 +22,8 @@ class Weigher:
 @final
 class Weighed(RowSource):
     def __init__(self, weigher: Weigher, counts: RowSource) -> None: ...
+
+# Only other kernels use this.
+@final
+class WeighingReader(RowReader):
+    def __init__(self, n_subwords: int) -> None: ...

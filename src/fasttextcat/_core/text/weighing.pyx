@@ -30,6 +30,7 @@ cdef float FREQUENCIES[3][TABLED_COUNTS]
 for tf in TFS.values():
     for count in range(1, TABLED_COUNTS):
         FREQUENCIES[tf][count] = frequency(tf, count)
+del tf, count
 
 
 cdef inline float frequency(int tf, float count) noexcept nogil:

@@ -45,6 +45,7 @@ cdef uint64_t TAIL_SEED = int.from_bytes(os.urandom(8)) | 1 << 63
 cdef Masks MASKS
 for size in map(int, range(SHORT_WORD + 1)):
     MASKS.heads[size], MASKS.tails[size] = 256 ** min(size, 8) - 1, 256 ** max(size - 8, 0) - 1
+del size
 
 
 cdef inline uint64_t load_64(const uint8_t* at) noexcept nogil:
