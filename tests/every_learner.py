@@ -1,36 +1,22 @@
-"""The learners that the contract tests run on. A new learner adds a line."""
+"""The learners that the contract tests run on: each that is exported, and some variants."""
 
 import fasttextcat as ftc
+from fasttextcat.catalog import learner_classes
 
+ONE_OF_EACH_KIND = [
+    kind(ftc.LinearSVM()) if "learner" in kind.default_params() else kind()
+    for kind in learner_classes()
+]
 LEARNERS = [
-    ftc.BernoulliNB(),
-    ftc.CoEM(),
-    ftc.ComplementNB(),
-    ftc.DecisionTree(),
-    ftc.CoTraining(),
-    ftc.EM(),
-    ftc.GradientCoTraining(),
-    ftc.KNN(),
-    ftc.ECOC(ftc.LinearSVM()),
+    *ONE_OF_EACH_KIND,
     ftc.ECOC(ftc.BernoulliNB(), decoding="loss"),
     ftc.ECOC(ftc.MultinomialNB()),
-    ftc.Hierarchy(ftc.LinearSVM()),
     ftc.Hierarchy(ftc.MultinomialNB()),
-    ftc.KernelSVM(),
-    ftc.LinearSVM(),
     ftc.LinearSVM(loss="hinge"),
-    ftc.LogisticRegression(),
     ftc.LogisticRegression(C=10, penalty="l1"),
     ftc.LogisticRegression(multi_class="multinomial"),
-    ftc.MarkovChain(),
     ftc.MLP((20, 10)),
-    ftc.MLP(),
-    ftc.MultinomialNB(),
-    ftc.Perceptron(),
-    ftc.Rocchio(),
 ]
-
-ONE_OF_EACH_KIND = list({type(learner): learner for learner in reversed(LEARNERS)}.values())
 
 
 def least_accuracy(learner):

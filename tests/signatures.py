@@ -4,6 +4,7 @@ import inspect
 
 import fasttextcat as ftc
 from fasttextcat._storage.estimator import StoredEstimator
+from fasttextcat.pipeline.model import TextModel
 
 
 def call_of(name, function):
@@ -17,10 +18,10 @@ def call_of(name, function):
 
 
 def public_calls():
-    results = "Explanation", "InputError", "ModelFileError", "Prediction", "Report"
+    described = "Explanation InputError ModelFileError Prediction Report FitContext Learner Traits"
     for name in ftc.__all__:
-        if callable(item := getattr(ftc, name)) and name not in results:
+        if callable(item := getattr(ftc, name)) and name not in described.split():
             yield call_of(name, item)
-    for name, method in vars(ftc.TextClassifier).items():
+    for name, method in (vars(TextModel) | vars(ftc.TextClassifier)).items():
         if inspect.isfunction(method) and name[0] != "_" and not hasattr(StoredEstimator, name):
             yield call_of(f"model.{name}", method)

@@ -84,7 +84,7 @@ def run(name: str, folder: Path, plots: Path | None) -> None:
     models = {"default model": ftc.TextClassifier(n_jobs=1), "plain SVM": plain}
     with_all: dict[str, list[float]] = {title: [] for title in models}
     problems = tasks(name, train, test)
-    pool, new = (models["default model"]._encode(part.texts) for part in (train, test))
+    pool, new = train.texts, test.texts
     for labels, truth in problems:
         for title, model in models.items():
             with_all[title].append(quality(model.fit(train.texts, labels), test.texts, truth))

@@ -48,9 +48,9 @@ TRAINING_SHARES = (0.1, 0.3)
 class CountingSVM(ftc.LinearSVM):
     n_problems = 0
 
-    def _fit(self, rows: Any, targets: Any) -> None:
+    def learn(self, rows: Any, targets: Any, context: Any) -> None:
         CountingSVM.n_problems += targets.n_outputs
-        super()._fit(rows, targets)
+        super().learn(rows, targets, context)
 
 
 class Split(NamedTuple):

@@ -9,7 +9,6 @@ import argparse
 from pathlib import Path
 
 import fasttextcat as ftc
-from fasttextcat.model_selection.tables import comparison_cells
 
 CORPORA = ["20newsgroups", "rt_polarity", "trec", "gnad_german"]
 
@@ -21,7 +20,7 @@ if __name__ == "__main__":
     for name in arguments.names:
         data = ftc.read(arguments.corpora / name / "train.jsonl.gz")
         comparison = ftc.compare(data.texts, data.labels, n_jobs=1)
-        head, *rows = comparison_cells(comparison)
+        head, *rows = comparison.cells()
         print(f"\n### {name}\n")
         for cells in head, ["---"] * len(head), *rows:
             print(f"| {' | '.join(cells)} |")

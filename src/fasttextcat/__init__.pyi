@@ -14,6 +14,9 @@ from .io import read_batches as read_batches
 from .labeling.active import ActiveLearner as ActiveLearner
 from .labeling.agreement import agreement as agreement
 from .labeling.suspects import suspect_labels as suspect_labels
+from .learners.base.learner import Learner as Learner
+from .learners.base.traits import FitContext as FitContext
+from .learners.base.traits import Traits as Traits
 from .learners.kernel_svm import KernelSVM as KernelSVM
 from .learners.knn import KNN as KNN
 from .learners.logistic import LogisticRegression as LogisticRegression

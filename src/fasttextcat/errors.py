@@ -1,6 +1,7 @@
 """The package's errors and warnings."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -44,6 +45,11 @@ def as_sklearn(kind: type[Kind]) -> type[Kind]:
 @cache
 def _joined(ours: type[Kind], theirs: type) -> type[Kind]:
     return type(ours.__name__, (ours, theirs), {"__reduce__": lambda self: (ours, self.args)})
+
+
+def warn_unsolved(learner: str) -> None:
+    message = f"{learner} did not reach its tolerance. Scale the features, or lower C."
+    warnings.warn(message, as_sklearn(ConvergenceWarning), stacklevel=6)
 
 
 def require_thread_memory() -> None:

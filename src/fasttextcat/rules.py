@@ -1,15 +1,15 @@
 """Rules: a text classifier made of a user's own keywords."""
 
-from typing import Any, Self
+from typing import Self
 
-from fasttextcat._base.arrays import Labels, SampleWeight
+from fasttextcat._base.arrays import Label, Labels, SampleWeight
 from fasttextcat._base.estimator import Params
-from fasttextcat._data.texts import TextInput
+from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.keyword_rules import KeywordRules, storable
+from fasttextcat.learners.keyword_rules import KeywordRules, Keywords, storable
 
-_FITTED = ("classes_", "multilabel_", "vectorizer_", "learner_", "rule_")
+_FITTED = ("classes_", "multilabel_", "vectorizer_", "learner_", "rule_", "pipeline_")
 
 
 class Rules(TextClassifier, stored_as="Rules"):
@@ -27,8 +27,8 @@ class Rules(TextClassifier, stored_as="Rules"):
 
     def __init__(
         self,
-        rules: Any = None,
-        default: Any = None,
+        rules: Keywords | None = None,
+        default: Label | None = None,
         *,
         vectorizer: Vectorizer | None = None,
         min_probability: float = 0.0,
@@ -42,17 +42,23 @@ class Rules(TextClassifier, stored_as="Rules"):
 
     @property
     def learner(self) -> KeywordRules:
-        return KeywordRules(self.rules, self.default)
+        return KeywordRules(self.rules or {}, self.default)
+
+    def as_learner(self) -> KeywordRules:
+        """What stands for the rules where a learner is wanted."""
+        return self.learner
 
     def fit(
         self, texts: TextInput = None, labels: Labels = None, sample_weight: SampleWeight = None
     ) -> Self:
         """Labels calibrate the probabilities, and lists of labels make it multi-label."""
-        corpus = self._encode([""] if texts is None else texts)
-        labels = [None] * len(corpus) if labels is None else labels
-        return super().fit(corpus, labels, sample_weight)
+        texts = [""] if texts is None else texts
+        if labels is None:
+            texts = stack_texts([texts])
+            labels = [None] * len(texts)
+        return super().fit(texts, labels, sample_weight)
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """New rules take effect at once, since no call to `fit` need follow."""
         super().set_params(**params)
         if params.keys() - {"min_probability", "n_jobs"}:
@@ -63,7 +69,7 @@ class Rules(TextClassifier, stored_as="Rules"):
         if not self.is_fitted:
             self.fit()
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name not in _FITTED or self.is_fitted:
             raise AttributeError(f"'Rules' object has no attribute {name!r}")
         return getattr(self.fit(), name)

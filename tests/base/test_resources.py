@@ -67,7 +67,7 @@ for megabytes in 1, 12, 40:
 def test_under_any_cap_on_memory_a_call_works_or_raises_memory_error(n_jobs, tmp_path):
     script = f"""
 import sys
-from fasttextcat._base.streaming import pipeline
+from fasttextcat._base.streaming import overlap
 from fasttextcat._base.threads import thread_limit
 
 words = np.random.default_rng(0).integers(40_000, size=(600, 50))
@@ -79,7 +79,7 @@ calls = dict(
     load=lambda: ftc.load(sys.argv[1]),
     evaluate=lambda: ftc.evaluate(model, texts * 10, np.tile(labels, 10)),
     tune=lambda: ftc.tune(texts, labels, dict(learner__C=[1]), model, cv=2),
-    stream=lambda: pipeline(iter([texts * 30] * 3), model.predict_proba, lambda *_: None),
+    stream=lambda: overlap(iter([texts * 30] * 3), model.predict_proba, lambda *_: None),
 )
 ftc.tune, ftc.evaluate, ftc.load, __import__("safetensors.numpy")
 with thread_limit({n_jobs}):
@@ -94,7 +94,10 @@ with thread_limit({n_jobs}):
             break
 """
     names = "fit", "save", "load", "evaluate", "tune", "stream"
-    assert output_of(script, tmp_path / "model.ftc").splitlines() == [f"{n} True" for n in names]
+    was_refused = dict(map(str.split, output_of(script, tmp_path / "model.ftc").splitlines()))
+    assert tuple(was_refused) == names
+    del was_refused["save"]  # it may fit in the memory that the fit's threads have reserved
+    assert set(was_refused.values()) == {"True"}
 
 
 def test_a_million_calls_leak_no_memory():

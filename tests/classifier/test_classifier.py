@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from synthetic import texts_and_labels
 
 import fasttextcat as ftc
+from fasttextcat.classifier import trainer_for
 
 TEXTS, LABELS = texts_and_labels(n_rows=3000, n_terms=2000, n_classes=6, length=6)
 
@@ -231,7 +232,7 @@ def test_a_nested_setting_changes_the_default_in_that_alone(change, tmp_path):
     tuned = ftc.tune(texts, label_sets, {name: [value] for name, value in nested.items()}, cv=2)
     for model in changed, ftc.load(tmp_path / "model.ftc").fit(texts, label_sets), tuned.model:
         assert model.learner_.get_params() == expected
-        assert model._plan().quantises
+        assert trainer_for(model).quantises
     X = changed.vectorizer_.transform(texts)
     alone = changed.learner.fit(X, label_sets)
     np.testing.assert_array_equal(alone.coef_, ftc.LinearSVM(**expected).fit(X, label_sets).coef_)
@@ -240,7 +241,7 @@ def test_a_nested_setting_changes_the_default_in_that_alone(change, tmp_path):
 def test_an_svm_that_is_passed_keeps_its_settings():
     model = ftc.TextClassifier(ftc.LinearSVM()).fit(TEXTS[:200], [[y] for y in LABELS[:200]])
     assert model.learner_.get_params() == ftc.LinearSVM().get_params()
-    assert not model._plan().quantises
+    assert not trainer_for(model).quantises
 
 
 def test_it_works_in_a_grid_search():

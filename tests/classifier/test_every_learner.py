@@ -58,7 +58,7 @@ def test_it_abstains_on_texts_that_say_nothing(case):
 
 def test_the_fused_scorer_equals_the_matrix(case):
     model, texts, _ = case
-    on_matrix = model.learner_._scores(as_rows(model.vectorizer_.transform(texts)))
+    on_matrix = model.learner_.score_rows(as_rows(model.vectorizer_.transform(texts)))
     np.testing.assert_allclose(model.decision_function(texts), on_matrix.squeeze(), atol=1e-3)
 
 

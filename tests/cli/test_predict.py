@@ -92,7 +92,7 @@ def test_a_hierarchy_stops_at_parents_in_every_run(
 ):
     paths = [f"{'ab'[int(label[-1]) // 2]}/{label}" for label in examples[1][:120]]
     ftc.TextClassifier(ftc.Hierarchy(ftc.LinearSVM())).fit(examples[0][:120], paths).save("m.ftc")
-    monkeypatch.setattr(ftc.Hierarchy, "_rows_per_batch", 7)
+    monkeypatch.setattr(ftc.Hierarchy, "rows_per_batch", 7)
     answers = expected("m.ftc", texts, 0.7)
     options = ["predict", "m.ftc", data, "--min-probability", 0.7]
     assert command(*options).records == answers

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from fasttextcat._base.streaming import pipeline
+from fasttextcat._base.streaming import overlap
 from fasttextcat._base.threads import thread_limit
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -68,5 +68,5 @@ def test_the_pipeline_overlaps_items_and_finishes_them_in_order_up_to_an_error()
         return 12 // (4 - item)
 
     with thread_limit(3), pytest.raises(ZeroDivisionError):
-        pipeline(iter(range(99)), compute, lambda item, result: finished.append(result))
+        overlap(iter(range(99)), compute, lambda item, result: finished.append(result))
     assert finished == [3, 4, 6, 12]

@@ -4,7 +4,8 @@ from sklearn.datasets import dump_svmlight_file
 from synthetic import unit_rows_and_labels
 
 import fasttextcat as ftc
-from fasttextcat.cli.models import LEARNERS, make_learner, make_model
+from fasttextcat.classifier import trainer_for
+from fasttextcat.cli.models import learner_names, make_learner, make_model
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_several_files_with_gaps_and_bad_records_give_the_same_answers(
     np.testing.assert_allclose(ftc.load("m.ftc").predict_proba(texts), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", [*LEARNERS, "ecoc:nb", "Hierarchy(logistic)"])
+@pytest.mark.parametrize("name", [*learner_names(), "ecoc:nb", "Hierarchy(logistic)"])
 def test_every_learner_trains_predicts_and_is_inspected(command, data, examples, name):
     assert command("train", data, "-o", "m.ftc", "--learner", name).status == 0
     assert type(ftc.load("m.ftc").learner_) is type(make_learner(name))
@@ -68,7 +69,7 @@ def test_settings_reach_every_part():
 
 
 def test_a_setting_changes_nothing_else_of_the_default_model():
-    plan, default = make_model(None, ["C=9"])._plan(), ftc.TextClassifier()._plan()
+    plan, default = trainer_for(make_model(None, ["C=9"])), trainer_for(ftc.TextClassifier())
     assert plan.learner.get_params() == default.learner.get_params() | {"C": 9}
     assert plan.quantises == default.quantises
 

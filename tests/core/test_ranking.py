@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fasttextcat.learners.base.learner import top_scores
+from fasttextcat._data.outputs import top_scores
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

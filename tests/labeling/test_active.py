@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from synthetic import as_texts, rows_and_label_sets, texts_and_labels
+import scipy.stats
+from synthetic import as_texts, rows_and_label_sets, texts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
 from fasttextcat.labeling import active as module
-from fasttextcat.labeling.strategies import STRATEGIES
+from fasttextcat.labeling.strategies import STRATEGIES, priorities
 
 
 def rounds(active, labels, n_rounds, size=10):
@@ -191,3 +192,14 @@ def test_a_markov_chain_sees_the_order_of_words(n_classes):
     active.teach(range(8), labels[:8])
     rounds(active, labels, 1)
     assert active.model.predict(texts).tolist() == labels
+
+
+@pytest.mark.parametrize("learner", [ftc.Rocchio(), ftc.KNN(), ftc.LogisticRegression()], ids=repr)
+def test_uncertainty_is_that_of_the_learners_own_probabilities(learner):
+    X, y = unit_rows_and_labels(length=8)
+    probabilities = learner.fit(X[:100], y[:100]).predict_proba(X[100:])
+    scores = learner.score_matrix(X[100:])
+    surest = priorities("least_confident", scores, learner, None)
+    np.testing.assert_allclose(np.exp(surest), probabilities.max(axis=1), rtol=1e-4)
+    entropy = scipy.stats.entropy(probabilities, axis=1)
+    np.testing.assert_allclose(-priorities("entropy", scores, learner, None), entropy, atol=1e-4)

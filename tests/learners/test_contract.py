@@ -37,7 +37,7 @@ def test_it_learns_and_its_answers_agree(learner, n_classes):
 
 def test_lists_of_labels_make_it_multilabel(learner):
     X, label_sets = rows_and_label_sets(n_rows=600, length=60)
-    if not learner._takes_multilabel:
+    if not learner.traits.multilabel:
         with pytest.raises(ftc.InputError, match="one label a row"):
             learner.fit(X, label_sets)
         return
@@ -135,7 +135,7 @@ def test_a_class_of_one_example_and_empty_rows_work(learner):
     ],
 )
 def test_labels_that_teach_nothing_are_refused(learner, n_rows, labels, cause):
-    if None in labels and learner._takes_unlabelled:
+    if None in labels and learner.traits.unlabelled:
         assert learner.fit(np.eye(3), labels).classes_.tolist() == ["a", "b"]
         return
     with pytest.raises(ftc.InputError, match=cause):

@@ -94,7 +94,7 @@ def test_classes_share_the_kernel_rows_that_a_small_cache_must_compute_again(mon
 def test_a_class_without_rows_is_never_chosen(learner, n_classes, absent):
     X, y = unit_rows_and_labels(n_classes=n_classes)
     kept = np.flatnonzero(y != absent)
-    model = learner._trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
+    model = learner.trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
     assert absent not in model.predict(X)
     np.testing.assert_array_equal(model.predict_proba(X).argmax(axis=1), model.predict(X))
 

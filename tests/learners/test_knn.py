@@ -91,7 +91,7 @@ def test_votes_are_similarity_times_sample_weight_and_weightless_rows_are_left_o
     positions, similarities = model._neighbours(as_rows([[2, 0]]))
     assert positions.tolist() == [[1, 2]]
     np.testing.assert_allclose(similarities, [[1, 0.6]], atol=1e-6)
-    assert model._labels_of(positions[0]) == ["a", "b"]
+    assert [one.label for one in model.nearest_examples(as_rows([[2, 0]]))] == ["a", "b"]
 
 
 @pytest.mark.parametrize("weights", ["similarity", "uniform", "distance"])

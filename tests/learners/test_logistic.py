@@ -110,7 +110,7 @@ def test_a_class_without_rows_is_never_predicted(penalty, multi_class, n_present
     X, y = counts_and_labels()
     kept = np.flatnonzero(y < n_present)
     learner = ftc.LogisticRegression(penalty=penalty, multi_class=multi_class)
-    model = learner._trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
+    model = learner.trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
     assert set(model.predict(X)) == set(range(n_present))
 
 

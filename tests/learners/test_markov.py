@@ -84,3 +84,21 @@ def test_a_forged_link_is_refused(tmp_path):
     model.save(tmp_path / "model.ftc")
     with pytest.raises(ftc.ModelFileError, match="link"):
         ftc.load(tmp_path / "model.ftc")
+
+
+@pytest.mark.parametrize("how", ["weights", "repeats"])
+@pytest.mark.parametrize("unit", ["words", "characters"])
+def test_more_weight_on_a_rare_class_never_lowers_its_recall(how, unit):
+    texts, labels = texts_and_labels(n_rows=2400, n_terms=3000, n_classes=2, length=12)
+    common, rare = ([t for t, x in zip(texts, labels, strict=True) if x == c] for c in {*labels})
+    recalls = []
+    for factor in 1, 10, 99:
+        n_copies, weight = (factor, 1) if how == "repeats" else (1, factor)
+        model = ftc.TextClassifier(ftc.MarkovChain(unit=unit)).fit(
+            common[:990] + rare[:10] * n_copies,
+            [0] * 990 + [1] * 10 * n_copies,
+            [1] * 990 + [weight] * 10 * n_copies,
+        )
+        recalls.append((model.decision_function(rare[10:]) > 0).mean())
+    assert recalls == sorted(recalls)
+    assert recalls[-1] > recalls[0]

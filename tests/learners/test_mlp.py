@@ -19,7 +19,7 @@ def test_scores_and_contributions_follow_the_weights(X, y, sizes):
         outputs = np.maximum(outputs, 0) @ weights + bias
     np.testing.assert_allclose(model.decision_function(X), outputs.squeeze(), atol=1e-4)
     for row in range(5):
-        terms, parts, bias = model._contributions(as_rows(X[row]), outputs.shape[1] - 1)
+        terms, parts, bias = model.contributions(as_rows(X[row]), outputs.shape[1] - 1)
         assert terms.tolist() == X[row].sorted_indices().indices.tolist()
         assert bias + parts.sum() == pytest.approx(outputs[row, -1], abs=1e-4)
 
@@ -52,7 +52,7 @@ def test_no_scale_or_rate_gives_nan(scale, rate):
 def test_a_class_without_rows_is_never_predicted():
     X, y = counts_and_labels(n_classes=5)
     kept = np.flatnonzero(y < 4)
-    model = ftc.MLP()._trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
+    model = ftc.MLP().trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
     assert set(model.predict(X)) == set(range(4))
     np.testing.assert_array_equal(model.predict_proba(X).argmax(axis=1), model.predict(X))
 

@@ -62,13 +62,13 @@ def test_a_failed_or_interrupted_call_leaves_the_fit(learner, monkeypatch):
         learner.partial_fit(X[:, :100], y)
     with pytest.raises(ftc.InputError, match="one label a row"):
         learner.partial_fit(X, [[label] for label in y])
-    add = type(learner)._add
+    add = type(learner).learn_batch
 
     def add_then_stop(*arguments):
         add(*arguments)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(type(learner), "_add", add_then_stop)
+    monkeypatch.setattr(type(learner), "learn_batch", add_then_stop)
     with pytest.raises(KeyboardInterrupt):
         learner.partial_fit(X, y + 2)
     np.testing.assert_array_equal(learner.predict_proba(X), expected)

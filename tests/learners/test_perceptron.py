@@ -72,7 +72,7 @@ def test_batches_of_label_sets_add_up():
 def test_a_class_without_rows_is_never_predicted():
     X, y = counts_and_labels(n_classes=8)
     kept = np.flatnonzero(y < 7)
-    model = ftc.Perceptron()._trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
+    model = ftc.Perceptron().trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
     assert set(model.predict(X)) == set(range(7))
 
 

@@ -1,5 +1,6 @@
 """Every learner under threads, forks and Ctrl-C."""
 
+import contextvars
 import multiprocessing
 import os
 import signal
@@ -14,6 +15,9 @@ from sklearn.base import clone
 from synthetic import texts_and_labels, unit_rows_and_labels, word
 
 import fasttextcat as ftc
+from fasttextcat._core.runtime.interrupts import Cancelled, failures
+from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.targets import as_targets
 
 TEXTS, LABELS = texts_and_labels(n_rows=90, n_classes=3)
 RULES = ftc.Rules({label: [word(i), word(i + 3)] for i, label in enumerate(sorted(set(LABELS)))})
@@ -52,14 +56,14 @@ def test_a_forked_child_gives_the_same_answers_from_its_own_copy_and_from_a_pick
 @pytest.mark.parametrize("learner", ONE_OF_EACH_KIND, ids=repr)
 def test_an_interrupt_at_the_very_end_of_a_fit_leaves_the_earlier_one(learner, monkeypatch):
     X, y = unit_rows_and_labels(n_rows=40)
-    learner, whole_fit = clone(learner).fit(X, y), type(learner)._fit
+    learner, whole_fit = clone(learner).fit(X, y), type(learner).learn
     expected = learner.decision_function(X)
 
     def interrupted(*arguments):
         whole_fit(*arguments)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(type(learner), "_fit", interrupted)
+    monkeypatch.setattr(type(learner), "learn", interrupted)
     with pytest.raises(KeyboardInterrupt):
         learner.fit(X[:, :100], y % 3)
     np.testing.assert_array_equal(learner.decision_function(X), expected)
@@ -82,7 +86,7 @@ def test_an_interrupt_at_the_very_end_of_a_fit_leaves_the_earlier_one(learner, m
 def test_ctrl_c_ends_an_endless_fit(learner):
     rng = np.random.default_rng(0)
     X, y = rng.random((3000, 20)) * 100, rng.integers(0, 20, 3000).tolist()
-    if learner._takes_unlabelled:
+    if learner.traits.unlabelled:
         y[100:] = [None] * 2900
     timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
@@ -91,3 +95,19 @@ def test_ctrl_c_ends_an_endless_fit(learner):
             learner.set_params(n_jobs=2).fit(X, y)
     finally:
         timer.cancel()
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [ftc.LinearSVM(tol=1e-9), ftc.LogisticRegression(tol=1e-9), ftc.CoEM(max_iter=50)],
+    ids=repr,
+)
+def test_a_worker_in_python_loops_stops_once_its_run_has_failed(learner):
+    """Only the main thread hears Ctrl-C. These fits are too small for a kernel to look for it."""
+    X, y = unit_rows_and_labels(n_rows=40, n_classes=2)
+    y = [None, *y[1:]] if learner.traits.unlabelled else y
+    context = contextvars.copy_context()
+    context.run(failures.set, ([KeyboardInterrupt()],))
+    rows, targets = as_rows(X), as_targets(y, 40, allow_unlabelled=True)
+    with pytest.raises(Cancelled):
+        context.run(learner.trained, rows, targets)

@@ -85,7 +85,7 @@ def test_contributions_sum_to_the_score(X, y):
     model = ftc.DecisionTree().fit(X, y)
     for row, scores in enumerate(model.decision_function(X[:20]).reshape(20, -1)):
         for output, score in enumerate(scores):
-            terms, parts, bias = model._contributions(as_rows(X[row]), output)
+            terms, parts, bias = model.contributions(as_rows(X[row]), output)
             assert len(set(terms)) == len(parts) > 0
             assert bias + parts.sum() == pytest.approx(score)
 
@@ -93,7 +93,7 @@ def test_contributions_sum_to_the_score(X, y):
 def test_a_class_without_rows_is_never_predicted():
     X, y = counts_and_labels()
     kept = np.flatnonzero(y > 0)
-    model = ftc.DecisionTree()._trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
+    model = ftc.DecisionTree().trained(as_rows(X[kept]), as_targets(y, len(y)).take(kept))
     assert set(model.predict(X)) == {1, 2, 3}
     np.testing.assert_array_equal(model.predict_proba(X).argmax(axis=1), model.predict(X))
 

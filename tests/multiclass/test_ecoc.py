@@ -113,12 +113,12 @@ def test_unlabelled_rows_reach_a_learner_that_takes_them(takes_label_sets):
     seen = []
 
     class Spy(ftc.MultinomialNB):
-        _takes_unlabelled, _takes_multilabel = True, takes_label_sets
+        traits = ftc.Traits(unlabelled=True, multilabel=takes_label_sets)
 
-        def _fit(self, rows, targets):
+        def learn(self, rows, targets, context):
             seen.append(int((targets.codes < 0).sum()))
             labelled = targets.codes >= 0
-            super()._fit(rows.take(labelled), targets.take(labelled))
+            super().learn(rows.take(labelled), targets.take(labelled), context)
 
     X, y = counts_and_labels(length=60)
     labels = [None] * 50 + y[50:].tolist()
@@ -133,7 +133,7 @@ def test_unlabelled_rows_reach_a_learner_that_takes_them(takes_label_sets):
 def test_terms_explain_all_of_the_score_but_the_biases(decoding):
     X, y = unit_rows_and_labels(n_classes=6)
     model = ftc.ECOC(ftc.LinearSVM(fit_intercept=False), decoding=decoding).fit(X, y)
-    _, added, rest = model._contributions(as_rows(X[:1]), 4)
+    _, added, rest = model.contributions(as_rows(X[:1]), 4)
     assert added.sum() + rest == pytest.approx(model.decision_function(X)[0, 4], abs=1e-3)
     assert rest == pytest.approx(model.decision_function(0 * X)[0, 4], abs=1e-3)
 

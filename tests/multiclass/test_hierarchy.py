@@ -116,7 +116,7 @@ def test_shrunk_distributions_are_mixtures_along_the_path():
         return counts[rows].sum(axis=0) / counts[rows].sum()
 
     for code, label in enumerate(MIXED):
-        _, weights, bias = model._contributions(as_rows(np.ones((1, 300))), code)
+        _, weights, bias = model.contributions(as_rows(np.ones((1, 300))), code)
         steps = label.split("/")
         above = ["/".join(steps[: depth + 1]) for depth in range(len(steps))]
         parts = [root, shares(y == label), *(shares(np.char.startswith(y, a)) for a in above)]
@@ -186,7 +186,7 @@ def test_without_biases_terms_explain_the_whole_score(labels, as_lists):
     y = [[str(labels[code])] if as_lists else labels[code] for code in codes]
     model = ftc.Hierarchy(ftc.LinearSVM(fit_intercept=False)).fit(X, y)
     for row, scores in enumerate(model.decision_function(X[:6]).reshape(6, -1)):
-        parts = [model._contributions(as_rows(X[row]), output) for output in range(len(scores))]
+        parts = [model.contributions(as_rows(X[row]), output) for output in range(len(scores))]
         np.testing.assert_allclose([added.sum() for _, added, _ in parts], scores, atol=1e-5)
 
 

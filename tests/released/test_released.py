@@ -2,7 +2,10 @@
 
 import json
 import pickle
+import pickletools
 import shutil
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -34,7 +37,7 @@ def test_a_released_model_gives_the_same_answers(release, expected):
 
 def test_every_public_estimator_is_among_the_latest_models():
     saved = b"".join(path.read_bytes() for path in RELEASES[-1].glob("*.ftc"))
-    kinds = [name for name in ftc.__all__ if hasattr(getattr(ftc, name), "get_params")]
+    kinds = [name for name in ftc.__all__ if getattr(getattr(ftc, name), "stored_name", None)]
     assert len(kinds) > 20
     assert [name for name in kinds if rf"[\"{name}\",".encode() not in saved] == []
 
@@ -64,3 +67,26 @@ def test_a_released_pickle_gives_the_same_answers(path, expected):
 @pytest.mark.parametrize(("path", "expected"), pickles("results"))
 def test_a_released_result_reads_the_same(path, expected):
     assert samples.contents(pickle.loads(path.read_bytes())) == expected
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize(("path", "_"), pickles("models") + pickles("results"))
+def test_a_pickle_names_no_private_module(path, _):
+    again = pickle.dumps(pickle.loads(path.read_bytes()))
+    strings = {x for _, x, _ in pickletools.genops(again) if isinstance(x, str)}
+    modules = {x for x in strings if x.startswith("fasttextcat.")}
+    assert modules
+    assert not [module for module in modules if "._" in module]
+    if path.parent.name == "pickled-models":
+        assert modules == {"fasttextcat.pickles"}
+
+
+@pytest.mark.parametrize("name", ["texts-default-changed", "texts-ECOC-28", "texts-KNN-7"])
+def test_a_new_process_opens_an_old_pickle_and_a_new_one(name, tmp_path):
+    old = RELEASES[0] / "pickled-models" / f"{name}.pickle"
+    model = pickle.loads(old.read_bytes())
+    (tmp_path / "new").write_bytes(pickle.dumps(model))
+    script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).predict(['snow']))"
+    for path in old, tmp_path / "new":
+        shown = subprocess.check_output([sys.executable, "-c", script, path], text=True)
+        assert shown.strip() == str(model.predict(["snow"]))

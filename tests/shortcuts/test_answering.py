@@ -70,7 +70,7 @@ def test_one_text_is_answered_as_in_a_batch_on_both_sides_of_the_length_limit(sp
 @pytest.mark.parametrize(
     ("learner", "constant", "kernel"),
     [
-        (ftc.KNN(), "learners.base.learner._SCORES_PER_BATCH", neighbours.tally),
+        (ftc.KNN(), "learners.base.scorer._SCORES_PER_BATCH", neighbours.tally),
         (ftc.KNN(), "learners.knn._NEIGHBOURS_PER_BATCH", neighbours.tally),
         (ftc.MLP((8,)), "learners.mlp._UNITS_PER_BATCH", mlp.rectified),
     ],
@@ -110,7 +110,7 @@ def test_an_explanation_in_batches_is_the_same(spy, monkeypatch):
     model = ftc.TextClassifier(ftc.KNN()).fit(texts, labels)
     calls = spy(neighbours.tally)
     expected, n_calls = model.explain(texts[0]), len(calls)
-    monkeypatch.setattr("fasttextcat.learners.base.learner._VALUES_PER_BATCH", 40)
+    monkeypatch.setattr("fasttextcat.learners.base.scorer._VALUES_PER_BATCH", 40)
     assert model.explain(texts[0]) == expected
     assert len(calls) > 2 * n_calls
 

@@ -10,7 +10,7 @@ from synthetic import as_texts, word
 import fasttextcat as ftc
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._core.text import corpus, weighing
-from fasttextcat.features import ngrams, vectorizer
+from fasttextcat.features import ngrams
 
 
 @pytest.mark.parametrize("n_words", [255, 256, 59_999, 60_000, 70_000])
@@ -49,7 +49,7 @@ def test_a_large_corpus_is_counted_twice_for_the_same_model(
     once = scores()
     assert any(isinstance(counts, Rows) for _, counts in calls)
     calls.clear()
-    monkeypatch.setattr(vectorizer, "_MAX_KEPT_COUNTS", 0)
+    monkeypatch.setattr("fasttextcat.features.counting._MAX_KEPT_COUNTS", 0)
     twice = scores()
     assert not any(isinstance(counts, Rows) for _, counts in calls)
     np.testing.assert_allclose(twice, once, atol=1e-4)

@@ -66,7 +66,7 @@ def test_a_refused_block_is_read_in_pieces_to_the_same_records(tmp_path, monkeyp
         return len(batches), (list(corpus.texts), corpus.labels, corpus.errors)
 
     n_pieces, in_pieces = read()
-    monkeypatch.setattr("fasttextcat.io.blocks._SMALLEST_SPLIT", 1 << 30)
+    monkeypatch.setattr("fasttextcat.io.reading.blocks._SMALLEST_SPLIT", 1 << 30)
     n_blocks, whole = read()
     assert n_pieces > n_blocks
     assert in_pieces == whole

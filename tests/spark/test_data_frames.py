@@ -56,7 +56,7 @@ def test_the_kernels_read_an_arrow_backed_column_where_it_lies(kind, wrap):
     array = pa.array(texts, kind)
     model = ftc.TextClassifier().fit(["soup", "goals"], ["food", "sport"])
     data, column = array.buffers()[2], wrap(array)
-    for read in as_texts(column), model.vectorizer_._prepare(column):
+    for read in as_texts(column), model.vectorizer_.batch(column):
         offsets = read.entries["data"][::2] - data.address
         assert offsets.tolist() == [0, len(texts[0])]
     assert model.predict(column)[::2].tolist() == ["food", "sport"]

@@ -1,5 +1,7 @@
 """A fit on Spark against the same fit on one machine."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from manual import ROOT, run_examples
@@ -10,9 +12,9 @@ from fasttextcat import spark
 from fasttextcat._base.estimator import clone
 from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.targets import as_targets
-from fasttextcat.spark.blocks import train_svm
+from fasttextcat.spark.backend import SparkBackend
+from fasttextcat.spark.blocks import train_blocks_on
 from fasttextcat.spark.spread import Reader, spread
-from fasttextcat.spark.terms import fit_vectorizer
 
 # With so many rows one held-out fold calibrates, which spares jobs.
 TEXTS, LABELS = texts_and_labels(n_rows=5100, n_terms=2000, n_classes=20, length=8)
@@ -67,7 +69,7 @@ def test_terms_and_weights_are_those_of_one_machine(
     texts, labels, vectorizer = TEXTS[:n_rows], LABELS[:n_rows], ftc.Vectorizer(**settings)
     frame = frame_of({"text": texts, "label": labels}, n_partitions)
     with spread(frame, Reader(vectorizer, "text"), [frame.label]) as (corpus, _):
-        fitted = fit_vectorizer(vectorizer, corpus, as_targets(labels, n_rows))
+        fitted = SparkBackend().vectorize(vectorizer, corpus, as_targets(labels, n_rows)).vectorizer
     assert_same_file(fitted, clone(vectorizer).fit(texts, labels), tmp_path)
 
 
@@ -75,7 +77,8 @@ def test_blocks_run_as_tasks_and_give_the_same_pruned_weights(session, tmp_path)
     texts, labels = texts_and_labels(n_rows=900, n_terms=20_000, n_classes=300)
     X, context = ftc.Vectorizer().fit_transform(texts), session.sparkContext
     context.setJobGroup("blocks", "")
-    learner = train_svm(context, ftc.LinearSVM(), as_rows(X), as_targets(labels, 900))
+    on_spark = ftc.FitContext(train_blocks=partial(train_blocks_on, context))
+    learner = ftc.LinearSVM().trained(as_rows(X), as_targets(labels, 900), on_spark)
     context.setLocalProperty("spark.jobGroup.id", None)
     assert type(learner.weights_).__name__ == "SparseWeights"
     assert_same_file(learner, ftc.LinearSVM().fit(X, labels), tmp_path)

@@ -19,3 +19,4 @@ Labels = Any  # one label, or one list of labels, per row
 Label = str | int | float  # a bool is an int
 SampleWeight = ArrayLike | Iterable[float] | None
 ClassWeight = Mapping[Any, float] | str | None
+Json = dict[str, Any]

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 _MAX_IN_FLIGHT = 8  # bounds memory; any further threads work inside an item
 
 
-def pipeline(
+def overlap(
     items: Iterator[Item], compute: Callable[[Item], Result], finish: Callable[[Item, Result], None]
 ) -> None:
     """`finish(item, compute(item))` for each item, with `finish` called in the items' order.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._core.runtime.interrupts import Cancelled, failures
@@ -17,8 +17,6 @@ Result = TypeVar("Result")
 
 _WORK_PER_THREAD = 400_000  # nanoseconds; less does not repay starting a thread
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
-# Where set, it stands in for `train_blocks`, so that a cluster can share out the blocks.
-block_trainer: ContextVar[Callable[..., Any] | None] = ContextVar("block_trainer", default=None)
 
 
 def usable_cpus() -> int:
@@ -49,8 +47,15 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
+def stop_if_cancelled() -> None:
+    """Ends a worker whose run has failed. Only the main thread hears Ctrl-C by itself."""
+    if any(failures.get()):
+        raise Cancelled
+
+
 def split(size: int, work: int, parts_per_thread: int = 4) -> list[slice]:
     """Even runs of range(size), for a job of about `work` nanoseconds: one if threads won't pay."""
+    stop_if_cancelled()
     n_parts = min(size, work // _WORK_PER_THREAD)
     if n_parts < 2 or (threads := thread_count()) == 1:
         return [slice(0, size)]

@@ -1,12 +1,29 @@
 """Splits of the training rows, for scores on rows that a model has not seen."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fasttextcat._base.arrays import Codes
+from fasttextcat._base.arrays import Array, Codes
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 
 NEVER_HELD_OUT = -1
+
+
+class Fold(NamedTuple):
+    """The positions of the rows to train on, and of those to test on."""
+
+    train: Array
+    test: Array
+
+
+def split_into_folds(numbers: Codes) -> list[Fold]:
+    """The folds for each row's fold number."""
+    return [
+        Fold(np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold))
+        for fold in np.unique(numbers[numbers != NEVER_HELD_OUT])
+    ]
 
 
 def assign_folds(targets: Targets, n_folds: int, seed: int) -> Codes:

@@ -5,17 +5,19 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, compress, count
-from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels, Mask
+from fasttextcat._base.arrays import Array, Codes, Label, Labels, Mask
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import rows_of_ones
 from fasttextcat.errors import DataConversionWarning, InputError, as_sklearn
 
 UNLABELLED = -1
+LabelColumn = list[Labels] | Array  # an item for each row, or a 2-D array of indicators
+
+_MAX_DEPTH = 64
 _ROWS = (list, tuple, np.ndarray)
 _SETS = (*_ROWS, set, frozenset)
 
@@ -27,8 +29,7 @@ def is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in {"NAType", "NaTType"}
 
 
-def as_label_column(y: Labels) -> list[Any] | Array:
-    """A list or a 1-D array with one item per row, or a 2-D indicator array."""
+def as_label_column(y: Labels) -> LabelColumn:
     if y is None:
         raise InputError("This requires y to be passed, but the target y is None. Give the labels.")
     is_column = hasattr(y, "__iter__") or hasattr(y, "__array__")
@@ -70,7 +71,7 @@ def _is_binary(values: Array) -> bool:
         return False
 
 
-def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
+def _list_or_indicators(labels: Iterable[Labels]) -> LabelColumn:
     """Equally long rows of 0 and 1 are no lists of labels if one of them repeats a value."""
     rows = labels if isinstance(labels, list) else list(labels)
     if not rows or not isinstance(rows[0], _ROWS) or len(rows[0]) < 2:
@@ -88,40 +89,40 @@ def _list_or_indicators(labels: Iterable[Any]) -> list[Any] | Array:
     return matrix if repeats else rows
 
 
-def holds_label_sets(column: list[Any] | Array) -> bool:
+def holds_label_sets(column: LabelColumn) -> bool:
     if isinstance(column, np.ndarray) and column.dtype != object:
         return column.ndim == 2
     return any(issubclass(kind, _SETS) for kind in set(map(type, column)))
 
 
-def encode_labels(column: Sequence[Any] | Array) -> tuple[Array, Codes]:
+def encode_labels(column: LabelColumn) -> tuple[Array, Codes]:
     """The sorted classes, in the labels' own type, and each label's position among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
         return _encode_integers(column)
-    labels: Sequence[Any] = column.tolist() if isinstance(column, np.ndarray) else column
+    labels: Sequence[Labels] = column.tolist() if isinstance(column, np.ndarray) else column
     are_strings = isinstance(column, np.ndarray) and column.dtype.kind == "U"
     kinds = {str} if are_strings else set(map(type, labels))
     # True equals 1, so a bool among other labels needs its type to tell it apart.
     tagged = len(kinds) > 1 and bool(kinds & {bool, np.bool_})
     keys = [(isinstance(x, bool | np.bool_), x) for x in labels] if tagged else labels
-    number_of: defaultdict[Any, int] = defaultdict(count().__next__)  # in the order of coming
+    number_of: defaultdict[Labels, int] = defaultdict(count().__next__)  # in the order of coming
     try:
         numbers = np.fromiter(map(number_of.__getitem__, keys), np.intp, len(keys))
     except TypeError as error:
         raise InputError(f"A label must be a string, a number or a bool ({error}).") from error
-    distinct = [_plain(key[1] if tagged else key) for key in number_of]
+    distinct: list[Labels] = [_plain(key[1] if tagged else key) for key in number_of]
     known = [number for number, label in enumerate(distinct) if label is not None]
     known.sort(key=(distinct if kinds == {str} else list(map(_rank, distinct))).__getitem__)
-    code_of = np.full(len(distinct), UNLABELLED, np.int32)
-    code_of[known] = np.arange(len(known))
-    codes = code_of[numbers]
+    code_by_number = np.full(len(distinct), UNLABELLED, np.int32)
+    code_by_number[known] = np.arange(len(known))
+    codes = code_by_number[numbers]
     values = [distinct[number] for number in known]
     if isinstance(column, np.ndarray) and column.dtype.kind in "Uf":
         return np.array(values, column.dtype), codes
     return class_array(values), codes
 
 
-def label_set_rows(column: list[Any] | Array) -> tuple[Array, Rows, Mask]:
+def label_set_rows(column: LabelColumn) -> tuple[Array, Rows, Mask]:
     """The classes, each row's codes, and the rows that have no list of labels at all."""
     missing = np.zeros(len(column), bool)
     if isinstance(column, np.ndarray) and column.ndim == 2:
@@ -145,7 +146,7 @@ def label_set_rows(column: list[Any] | Array) -> tuple[Array, Rows, Mask]:
     return classes, as_sets(rows_of_ones(sizes, codes, len(classes))), missing
 
 
-def encode_label_sets(column: list[Any] | Array) -> tuple[Array, Codes, Rows]:
+def encode_label_sets(column: LabelColumn) -> tuple[Array, Codes, Rows]:
     """The classes, each row's position among the distinct label sets, and those sets' codes."""
     classes, rows, missing = label_set_rows(column)
     present, content = np.flatnonzero(~missing), rows.indices.tobytes()
@@ -153,9 +154,9 @@ def encode_label_sets(column: list[Any] | Array) -> tuple[Array, Codes, Rows]:
     first_row: dict[bytes, int] = {}
     sets = map(content.__getitem__, map(slice, starts, stops))
     firsts = np.fromiter(map(first_row.setdefault, sets, present.tolist()), np.int64, len(present))
-    groups = np.full(len(column), UNLABELLED, np.int32)
-    distinct, groups[present] = _encode_integers(firsts)
-    return classes, groups, rows.take(distinct)
+    codes = np.full(len(column), UNLABELLED, np.int32)
+    distinct, codes[present] = _encode_integers(firsts)
+    return classes, codes, rows.take(distinct)
 
 
 def as_sets(codes: Rows) -> Rows:
@@ -164,7 +165,7 @@ def as_sets(codes: Rows) -> Rows:
     return distinct.with_data(np.ones_like(distinct.data))
 
 
-def class_array(values: list[Any]) -> Array:
+def class_array(values: list[Labels]) -> Array:
     """An array that gives each class back in its own type."""
     kinds = set(map(type, values))
     if kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, values)) < 2**63):
@@ -172,10 +173,15 @@ def class_array(values: list[Any]) -> Array:
     return np.array(values, object)
 
 
-def label_lists(classes: Array, chosen: Rows) -> list[list[Any]]:
+def label_lists(classes: Array, chosen: Rows) -> list[list[Labels]]:
     """For each row of class codes, its labels."""
     labels, starts = classes[chosen.indices].tolist(), chosen.indptr.tolist()
     return list(map(labels.__getitem__, map(slice, starts, starts[1:])))
+
+
+def as_label_sets(classes: Array, chosen: Rows, as_matrix: bool) -> Labels:
+    """Multi-label answers in the form that the labels had: lists, or a matrix of 0 and 1."""
+    return chosen.to_dense().astype(bool).astype(int) if as_matrix else label_lists(classes, chosen)
 
 
 def _encode_integers(values: Array) -> tuple[Array, Codes]:
@@ -190,7 +196,7 @@ def _encode_integers(values: Array) -> tuple[Array, Codes]:
     return (np.flatnonzero(found) + low).astype(values.dtype), codes[offsets]
 
 
-def _plain(label: Any) -> Any:
+def _plain(label: object) -> Label | None:
     if type(label) is str:
         return sys.intern(label)
     if is_missing(label):
@@ -210,5 +216,31 @@ def _plain(label: Any) -> Any:
     return sys.intern(label) if type(label) is str else label
 
 
-def _rank(label: Any) -> tuple[bool, Any, bool]:
+def _rank(label: Labels) -> tuple[bool, Labels, bool]:
     return isinstance(label, str), label, isinstance(label, bool)
+
+
+def ancestors(label: Label, separator: str) -> list[str]:
+    """The paths above a label, from the top down. An empty step, as in "a//b", makes no level."""
+    if not isinstance(label, str):
+        return []
+    steps = label.split(separator)
+    ends = [place + 1 for place, step in enumerate(steps) if step]
+    if len(ends) > _MAX_DEPTH:
+        raise InputError(
+            f"The label {label[:60]!r}... has {len(ends):,} levels, and the limit is {_MAX_DEPTH}. "
+            f"Check that separator={separator!r} is right."
+        )
+    return [separator.join(steps[:end]) for end in ends[:-1]]
+
+
+def check_separator(separator: object) -> None:
+    if not (isinstance(separator, str) and separator):
+        raise InputError(f"separator must be a string such as '/', not {separator!r}.")
+
+
+def code_of(label: object, classes: Array) -> int:
+    known = classes.tolist()
+    if label not in known:
+        raise InputError(f"{label!r} is not one of the model's classes: {known!r:.300}")
+    return int(known.index(label))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix, SampleWeight
+from fasttextcat._base.arrays import Array, Doubles, Floats, Mask, Matrix, SampleWeight
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat.errors import InputError
@@ -32,28 +32,30 @@ def as_rows(X: Matrix) -> Rows:
     return checked_rows(X.indptr, X.indices, X.data, X.shape)
 
 
-def checked_rows(starts: Array, terms: Array, values: Array, shape: tuple[int, int]) -> Rows:
+def checked_rows(indptr: Array, indices: Array, values: Array, shape: tuple[int, int]) -> Rows:
     """Rows from CSR arrays of unknown quality."""
     n_rows, n_terms = shape
     _check_shape(shape)
-    if starts.dtype.kind not in "iu" or terms.dtype.kind not in "iu":
+    if indptr.dtype.kind not in "iu" or indices.dtype.kind not in "iu":
         raise InputError("The matrix's indices are not integers.")
-    starts = np.ascontiguousarray(starts, np.int64)
+    indptr = np.ascontiguousarray(indptr, np.int64)
     if (
-        starts.shape != (n_rows + 1,)
-        or starts[0] != 0
-        or (starts[1:] < starts[:-1]).any()
-        or not terms.ndim == values.ndim == 1
-        or starts[-1] > min(len(terms), len(values))
+        indptr.shape != (n_rows + 1,)
+        or indptr[0] != 0
+        or (indptr[1:] < indptr[:-1]).any()
+        or not indices.ndim == values.ndim == 1
+        or indptr[-1] > min(len(indices), len(values))
     ):
         raise InputError("The matrix's row offsets (indptr) fall, or do not fit its values.")
-    size = starts[-1]
-    terms = np.ascontiguousarray(terms[:size], np.int32 if terms.dtype == np.int32 else np.int64)
-    in_range, rising = csr.scan_terms(starts, terms, n_terms)
+    size = indptr[-1]
+    indices = np.ascontiguousarray(
+        indices[:size], np.int32 if indices.dtype == np.int32 else np.int64
+    )
+    in_range, rising = csr.scan_terms(indptr, indices, n_terms)
     if not in_range:
-        index = terms.min() if terms.min() < 0 else terms.max()
+        index = indices.min() if indices.min() < 0 else indices.max()
         raise InputError(f"The matrix has the index {index}, outside 0 to {n_terms - 1}.")
-    rows = Rows(starts, terms.astype(np.int32, copy=False), _floats(values[:size]), n_terms)
+    rows = Rows(indptr, indices.astype(np.int32, copy=False), _floats(values[:size]), n_terms)
     if rising:
         return rows
     parts = threads.split(n_rows, 8 * rows.work)
@@ -76,18 +78,18 @@ def stack(parts: list[Rows]) -> Rows:
         return parts.pop()
     n_terms = max(part.n_terms for part in parts)
     offsets = np.cumsum([0, *(len(part.indices) for part in parts)])
-    starts = np.concatenate([[0], *(p.indptr[1:] + offsets[i] for i, p in enumerate(parts))])
-    terms, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
+    indptr = np.concatenate([[0], *(p.indptr[1:] + offsets[i] for i, p in enumerate(parts))])
+    indices, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     waiting = dict(enumerate(parts))
     parts.clear()
 
     def copy(run: slice) -> None:
         for index in range(run.start, run.stop):
             part, place = waiting.pop(index), slice(offsets[index], offsets[index + 1])
-            terms[place], values[place] = part.indices, part.data
+            indices[place], values[place] = part.indices, part.data
 
-    threads.run(copy, threads.split(len(waiting), len(terms), 1))
-    return Rows(starts, terms, values, n_terms)
+    threads.run(copy, threads.split(len(waiting), len(indices), 1))
+    return Rows(indptr, indices, values, n_terms)
 
 
 def rows_from_lists(lists: Sequence[Sequence[int]], n_terms: int) -> Rows:
@@ -95,17 +97,33 @@ def rows_from_lists(lists: Sequence[Sequence[int]], n_terms: int) -> Rows:
     return rows_of_ones(list(map(len, lists)), list(chain.from_iterable(lists)), n_terms)
 
 
-def rows_of_ones(sizes: ArrayLike, terms: ArrayLike, n_terms: int) -> Rows:
+def rows_of_ones(sizes: ArrayLike, indices: ArrayLike, n_terms: int) -> Rows:
     """Rows of these sizes, which hold the terms one after another."""
-    starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
-    return Rows(starts, np.array(terms, np.int32), np.ones(starts[-1], np.float32), n_terms)
+    indptr = np.append(0, np.cumsum(sizes, dtype=np.int64))
+    return Rows(indptr, np.array(indices, np.int32), np.ones(indptr[-1], np.float32), n_terms)
 
 
 def keep_values(rows: Rows, kept: Array) -> Rows:
     """The rows without the stored values where the mask `kept` is false."""
     places = np.flatnonzero(kept)
-    starts = np.searchsorted(places, rows.indptr).astype(np.int64)
-    return Rows(starts, rows.indices[places], rows.data[places], rows.n_terms)
+    indptr = np.searchsorted(places, rows.indptr).astype(np.int64)
+    return Rows(indptr, rows.indices[places], rows.data[places], rows.n_terms)
+
+
+def true_cells(mask: Mask) -> Rows:
+    """Rows of ones where a matrix is true."""
+    n_rows, width = mask.shape
+    cells = np.flatnonzero(mask)
+    indptr = np.searchsorted(cells, np.arange(n_rows + 1) * width).astype(np.int64)
+    return Rows(indptr, (cells % width).astype(np.int32), np.ones(len(cells), np.float32), width)
+
+
+def full_rows(values: Array) -> Rows:
+    """Dense values for the linear scorer, whose sums do not depend on the batch as BLAS's do."""
+    n_rows, width = values.shape
+    indptr = np.arange(n_rows + 1, dtype=np.int64) * width
+    indices = np.tile(np.arange(width, dtype=np.int32), n_rows)
+    return Rows(indptr, indices, np.ascontiguousarray(values, np.float32).ravel(), width)
 
 
 def as_sample_weights(sample_weight: SampleWeight, n_rows: int) -> Doubles:
@@ -147,9 +165,9 @@ def _dense_rows(X: Matrix) -> Rows:
         )
     _check_shape(dense.shape)
     values = _floats(dense.ravel()).reshape(dense.shape)
-    starts = np.concatenate([[0], np.cumsum(np.count_nonzero(values, axis=1))], dtype=np.int64)
+    indptr = np.concatenate([[0], np.cumsum(np.count_nonzero(values, axis=1))], dtype=np.int64)
     places = np.nonzero(values)
-    return Rows(starts, places[1].astype(np.int32), values[places], dense.shape[1])
+    return Rows(indptr, places[1].astype(np.int32), values[places], dense.shape[1])
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

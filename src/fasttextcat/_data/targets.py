@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from fasttextcat._base.arrays import (
     Codes,
     Doubles,
     Floats,
+    Label,
     Labels,
     SampleWeight,
 )
@@ -29,6 +29,7 @@ from fasttextcat._data.labels import (
     label_lists,
 )
 from fasttextcat._data.matrices import as_sample_weights, rows_of_ones
+from fasttextcat._data.outputs import count_outputs
 from fasttextcat.errors import InputError
 
 MAX_CLASSES = 1_000_000
@@ -38,9 +39,9 @@ MAX_CLASSES = 1_000_000
 class Targets:
     """Each row's classes and weight.
 
-    Rows with the same labels form a group. With one label a row, the groups are the classes. With
-    several, `label_sets` lists each group's classes; an output code is such a list too, so
-    whatever is counted per group is counted once. In a subset of rows a class may have no row.
+    Rows with the same labels have the same code. With one label a row, it is the class's position.
+    With several, `label_sets` lists each code's classes; a codeword is such a list too, so
+    whatever is counted per code is counted once. In a subset of rows a class may have no row.
     """
 
     classes: Array
@@ -49,6 +50,7 @@ class Targets:
     label_sets: Rows | None = None
     are_codewords: bool = False  # the label sets stand for exclusive classes
     came_as_matrix: bool = False  # of 0 and 1, which is then the form of the answers too
+    output_costs: Floats | None = None  # [negative or positive, output]: factors on the loss
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -67,14 +69,13 @@ class Targets:
 
     @property
     def n_outputs(self) -> int:
-        """The columns of scores: one per class, but two exclusive classes share one."""
-        return 1 if self.n_classes == 2 and not self.multilabel else self.n_classes
+        return count_outputs(self.n_classes, self.multilabel)
 
     def take(self, rows: Array) -> "Targets":
         return replace(self, codes=self.codes[rows], sample_weight=self.sample_weight[rows])
 
     def recoded(self, label_sets: Rows) -> "Targets":
-        """Multi-label targets in which each group has the outputs in its row of `label_sets`."""
+        """Multi-label targets in which each code has the outputs in its row of `label_sets`."""
         outputs, are_codewords = np.arange(label_sets.n_terms), not self.multilabel
         return replace(self, classes=outputs, label_sets=label_sets, are_codewords=are_codewords)
 
@@ -107,13 +108,13 @@ class Targets:
         return table.take(self.codes, axis=0)
 
     def code_sums(self, rows: Rows, presence: bool = False) -> Rows:
-        """[group, term]: the weighted sum of the group's rows, or of the rows holding the term."""
+        """[code, term]: the weighted sum of the code's rows, or of the rows holding the term."""
         by_row = replace(self, classes=np.arange(self.n_codes), label_sets=None).membership()
         weighted = by_row.with_data(self.sample_weight[self.codes != UNLABELLED])
         return csr.multiply(csr.transpose(weighted), rows, presence)
 
     def sum_by_class(self, by_code: Rows) -> Rows:
-        """[class, term] from [group, term]."""
+        """[class, term] from [code, term]."""
         return csr.multiply(self._codes_of_class, by_code) if self.multilabel else by_code
 
     def class_sums(self, rows: Rows, presence: bool = False) -> Rows:
@@ -156,7 +157,7 @@ def as_targets(
     *,
     allow_unlabelled: bool = False,
     min_classes: int = 2,
-    more_classes: Sequence[Any] = (),
+    more_classes: Sequence[Label] = (),
 ) -> Targets:
     """Checked targets for `n_rows` rows. Lists of labels or an indicator matrix are multi-label."""
     column = as_label_column(y)
@@ -169,18 +170,18 @@ def as_targets(
         raise InputError("There are no rows (0 samples) to learn from.")
     label_sets = None
     if holds_label_sets(column):
-        classes, groups, label_sets = encode_label_sets(column)
+        classes, codes, label_sets = encode_label_sets(column)
         min_classes = min(min_classes, 1)
     else:
-        classes, groups = encode_labels(column)
+        classes, codes = encode_labels(column)
     if more_classes:
         classes, moved = encode_labels([*classes.tolist(), *more_classes])
         if label_sets is None:
-            groups = np.where(groups == UNLABELLED, groups, moved[groups])
+            codes = np.where(codes == UNLABELLED, codes, moved[codes])
         else:
             sizes = np.diff(label_sets.indptr)
             label_sets = as_sets(rows_of_ones(sizes, moved[label_sets.indices], len(classes)))
-    if not allow_unlabelled and len(missing := np.flatnonzero(groups == UNLABELLED)):
+    if not allow_unlabelled and len(missing := np.flatnonzero(codes == UNLABELLED)):
         raise InputError(
             f"{len(missing):,} label(s) are missing (None or NaN), the first in row {missing[0]}. "
             "Drop those rows, or use a learner for unlabelled texts, such as EM()."
@@ -191,4 +192,4 @@ def as_targets(
     if len(classes) > MAX_CLASSES:
         raise InputError(f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
     weights, is_matrix = as_sample_weights(sample_weight, n_rows), getattr(column, "ndim", 1) == 2
-    return Targets(classes, groups, weights, label_sets, came_as_matrix=is_matrix)
+    return Targets(classes, codes, weights, label_sets, came_as_matrix=is_matrix)

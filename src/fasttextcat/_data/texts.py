@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, cast
+from itertools import islice, zip_longest
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fasttextcat._base.arrays import Array
 from fasttextcat._core.text import texts as kernel
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._data.labels import is_missing
 from fasttextcat.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # An iterable of str or of token lists; a NumPy, pandas, Polars or Arrow column; or a dict of such.
 TextInput = Any
@@ -26,12 +30,8 @@ class Batched:
     fields: list[str] | None = None
 
 
-class SeparateFields(list[str]):
-    """The names of fields that a model reads apart. Given these, fields are not joined."""
-
-
 class FieldTexts:
-    """Stands in for `Texts` where the fields stay apart."""
+    """The texts of several fields, kept apart."""
 
     def __init__(self, parts: dict[str, Texts]) -> None:
         if len(set(map(len, parts.values()))) > 1:
@@ -41,43 +41,52 @@ class FieldTexts:
     def __len__(self) -> int:
         return len(next(iter(self.parts.values())))
 
-    def __getitem__(self, rows: Any) -> "FieldTexts":
+    def __getitem__(self, rows: slice | Array) -> "FieldTexts":
         return FieldTexts({name: part[rows] for name, part in self.parts.items()})
 
-    def to_list(self) -> list[dict[str, Any]]:
+    def to_list(self) -> list[dict[str, str | list[str]]]:
         rows = zip(*(part.to_list() for part in self.parts.values()), strict=True)
         return [dict(zip(self.parts, row, strict=True)) for row in rows]
 
 
 def as_texts(column: TextInput, fields: list[str] | None = None) -> Texts:
     """The column's texts, uncopied. Several fields are joined by newlines, in the given order."""
-    if isinstance(column, Texts | FieldTexts):
-        return cast(Texts, column)
-    if isinstance(column, Mapping):
-        return _joined_fields(column, fields)
+    if isinstance(column, Texts):
+        return column
+    if has_fields(column):
+        first, *others = parts = as_field_texts(column, fields).parts.values()
+        rows = zip(*map(as_strings, parts), strict=True) if others else None
+        return first if rows is None else kernel.from_list(list(map("\n".join, rows)), _convert)
     _check_is_column(column)
     if _is_arrow(column):
         return _from_arrow(column)
     return kernel.from_list(_as_list(column), _convert)
 
 
-def as_strings(column: TextInput, fields: list[str] | None = None) -> list[str]:
+def as_field_texts(columns: TextInput, fields: list[str] | None = None) -> FieldTexts:
+    """These fields of a dict of columns, or all of them."""
+    return FieldTexts({name: as_texts(part) for name, part in _ordered(columns, fields).items()})
+
+
+def as_strings(column: TextInput) -> list[str]:
     """Each text as the one str that the model reads. Ready-made tokens are joined by spaces."""
-    texts: Any = as_texts(column, fields)
-    if isinstance(texts, FieldTexts):
-        texts = as_texts(texts.parts)
-    return [text if isinstance(text, str) else " ".join(text) for text in texts.to_list()]
+    texts = as_texts(column).to_list()
+    return [text if isinstance(text, str) else " ".join(text) for text in texts]
 
 
-def text_batches(column: TextInput, size: int, fields: list[str] | None = None) -> Iterator[Texts]:
+def text_batches(
+    column: TextInput, size: int, fields: list[str] | None = None
+) -> Iterator[TextInput]:
     """The texts in runs of up to `size`, without holding more of an iterator than that."""
-    if isinstance(column, Mapping):
+    if has_fields(column):
         named = _ordered(column, fields)
-        for batches in _zip_fields(text_batches(part, size) for part in named.values()):
-            yield _joined_fields(dict(zip(named, batches, strict=True)), fields)
+        for batches in zip_longest(*(text_batches(part, size) for part in named.values())):
+            if None in batches:
+                raise InputError(_UNEVEN_FIELDS)
+            yield FieldTexts(dict(zip(named, batches, strict=True)))
         return
     _check_is_column(column)
-    if isinstance(column, Texts | FieldTexts) or _is_arrow(column):
+    if isinstance(column, Texts) or _is_arrow(column):
         texts = as_texts(column)
         yield from (texts[start : start + size] for start in range(0, len(texts), size))
         return
@@ -86,11 +95,17 @@ def text_batches(column: TextInput, size: int, fields: list[str] | None = None) 
         yield kernel.from_list(batch, _convert)
 
 
-def stack_texts(batches: list[Any]) -> Any:
-    """The results of `as_texts`, one after another."""
-    if not isinstance(first := batches[0], FieldTexts):
-        return kernel.concatenate(batches)
-    return FieldTexts({name: stack_texts([b.parts[name] for b in batches]) for name in first.parts})
+def stack_texts(columns: list[TextInput]) -> Texts | FieldTexts:
+    """Columns, or dicts of them, one after another."""
+    if not has_fields(columns[0]):
+        return kernel.concatenate(list(map(as_texts, columns)))
+    parts = [as_field_texts(column).parts for column in columns]
+    return FieldTexts({name: kernel.concatenate([p[name] for p in parts]) for name in parts[0]})
+
+
+def take_rows(inputs: TextInput, rows: Array) -> TextInput:
+    """These rows of texts, of tokenized texts or of a matrix."""
+    return inputs.take(rows) if hasattr(inputs, "take") else inputs[rows]
 
 
 def one_text(text: object) -> TextInput:
@@ -100,10 +115,14 @@ def one_text(text: object) -> TextInput:
     return [text]
 
 
+def has_fields(column: TextInput) -> bool:
+    return isinstance(column, Mapping | FieldTexts)
+
+
 def field_names(column: TextInput) -> list[str] | None:
     if isinstance(column, Batched):
         return column.fields
-    return list(map(str, column)) if isinstance(column, Mapping) else None
+    return list(_ordered(column, None)) if has_fields(column) else None
 
 
 def _check_is_column(column: TextInput) -> None:
@@ -117,7 +136,7 @@ def _check_is_column(column: TextInput) -> None:
             f"Expected one column of texts, but got a whole {type(column).__name__} or matrix. "
             "Pass a column such as frame['text'], or a dict of columns for several fields."
         )
-    if not (isinstance(column, Iterable | Texts | FieldTexts) or _is_arrow(column)):
+    if not (isinstance(column, Iterable | Texts) or _is_arrow(column)):
         raise InputError(f"Expected a collection of texts, not {type(column).__name__}.")
 
 
@@ -127,7 +146,7 @@ def _is_arrow(column: TextInput) -> bool:
     return hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__")
 
 
-def _as_list(column: TextInput) -> list[Any]:
+def _as_list(column: TextInput) -> list[object]:
     return column.tolist() if hasattr(column, "tolist") else list(column)
 
 
@@ -152,7 +171,7 @@ def _from_arrow(column: TextInput) -> Texts:
     return kernel.concatenate([_from_arrow_chunk(chunk) for chunk in chunks if len(chunk)])
 
 
-def _from_arrow_chunk(chunk: Any) -> Texts:
+def _from_arrow_chunk(chunk: "pa.Array") -> Texts:
     kind, first, size = str(chunk.type), chunk.offset, len(chunk)
     if kind not in ("string", "large_string", "string_view"):
         return kernel.from_list(chunk.to_pylist(), _convert)
@@ -171,27 +190,9 @@ def _from_arrow_chunk(chunk: Any) -> Texts:
     return texts
 
 
-def _ordered(columns: Mapping[Any, TextInput], fields: list[str] | None) -> dict[str, TextInput]:
+def _ordered(columns: TextInput, fields: list[str] | None) -> dict[str, TextInput]:
+    columns = columns.parts if isinstance(columns, FieldTexts) else columns
     named = {str(name): column for name, column in columns.items()}
     if not named or (fields is not None and not named.keys() >= set(fields)):
         raise InputError(f"Expected the text fields {fields or '(any)'}, but got {list(named)}.")
     return {name: named[name] for name in fields or named}
-
-
-def _joined_fields(columns: Mapping[Any, TextInput], fields: list[str] | None) -> Texts:
-    parts = [as_texts(column) for column in _ordered(columns, fields).values()]
-    if isinstance(fields, SeparateFields):
-        return cast(Texts, FieldTexts(dict(zip(fields, parts, strict=True))))
-    if len(parts) == 1:
-        return parts[0]
-    rows = _zip_fields(map(as_strings, parts))
-    return kernel.from_list(list(map("\n".join, rows)), _convert)
-
-
-def _zip_fields(columns: Iterable[Iterable[Any]]) -> Iterator[tuple[Any, ...]]:
-    try:
-        yield from zip(*columns, strict=True)
-    except ValueError as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(_UNEVEN_FIELDS) from error

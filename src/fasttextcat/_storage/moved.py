@@ -12,7 +12,6 @@ _MOVED = {
     "fasttextcat.evaluation.cross_validation": "fasttextcat.model_selection.cross_validation",
     "fasttextcat.evaluation.tuning": "fasttextcat.model_selection.tuning",
     "fasttextcat.learners.foreign": _BY_STORED_NAME,
-    "fasttextcat.learners.naive_bayes": _BY_STORED_NAME,
     "fasttextcat.learners.per_label": _BY_STORED_NAME,
     "fasttextcat.learners.rules": _BY_STORED_NAME,
     "fasttextcat.learners.search": _BY_STORED_NAME,

@@ -29,8 +29,9 @@ class Stored(ABC):
     def __init_subclass__(cls, stored_as: str | None = None) -> None:
         cls.stored_name = stored_as
         if stored_as is not None:
-            if pickles.KINDS.get(stored_as, cls).__module__ != cls.__module__:
-                raise TypeError(f"Another class is already stored as {stored_as!r}.")
+            home = pickles.KINDS.get(stored_as, cls).__module__
+            if home != cls.__module__ and home.startswith("fasttextcat."):
+                raise TypeError(f"A class of {home} is already stored as {stored_as!r}.")
             pickles.KINDS[stored_as] = cls
 
     @abstractmethod

@@ -1,13 +1,13 @@
 """The screen of `fasttextcat label`, and what each key does on it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
+from fasttextcat._base.arrays import Label
 from fasttextcat.cli import keyboard as keys
 from fasttextcat.evaluation.rendering.wording import visible
 from fasttextcat.labeling.session import Session
@@ -24,7 +24,7 @@ class LabelScreen:
     def __init__(self, session: Session, console: Console) -> None:
         self._session, self._console = session, console
         self._search: str | None = None  # what has been typed, while searching
-        self._ticked: list[Any] = []  # the labels so far of a multi-label answer
+        self._ticked: list[Label] = []  # the labels so far of a multi-label answer
         self._scroll = self._selected = 0
         self._message = "" if session.classes else "Press / and type the name of the first class."
 
@@ -88,7 +88,7 @@ class LabelScreen:
         options = [(name, False) for name in found[:_MAX_MATCHES]]
         return options + [(typed, True)] * (bool(typed) and wanted not in names.values())
 
-    def _choose(self, label: Any) -> None:
+    def _choose(self, label: Label) -> None:
         if not self._session.multilabel:
             self._session.answer(label)
             self._turn(f"Saved: {label}")

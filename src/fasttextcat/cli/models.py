@@ -2,42 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from inspect import Parameter
 from pathlib import Path
-from typing import Any
 
 import click
 
-import fasttextcat
-from fasttextcat.classifier import TextClassifier
+from fasttextcat._base.estimator import clone
+from fasttextcat.catalog import learner_classes
+from fasttextcat.classifier import TextClassifier, trainer_for
 from fasttextcat.cli.options import Command
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.keyword_rules import KeywordRules
 
-# Short names. Any learner that the package exports also goes by the name of its class.
-LEARNERS = {
-    "svm": "LinearSVM",
-    "nb": "MultinomialNB",
-    "multinomial-nb": "MultinomialNB",
-    "bernoulli-nb": "BernoulliNB",
-    "complement-nb": "ComplementNB",
-    "logistic": "LogisticRegression",
-    "knn": "KNN",
-    "rocchio": "Rocchio",
-    "kernel-svm": "KernelSVM",
-    "perceptron": "Perceptron",
-    "mlp": "MLP",
-    "tree": "DecisionTree",
-    "markov": "MarkovChain",
-    "ecoc": "ECOC",
-    "hierarchy": "Hierarchy",
-    "em": "EM",
-    "co-training": "CoTraining",
-    "co-em": "CoEM",
-    "gradient-co-training": "GradientCoTraining",
-}
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 _set_option = click.option(
@@ -52,7 +30,7 @@ _set_option = click.option(
 
 def model_options(command: Command) -> Command:
     """The arguments `learner` and `params`, for `make_model`."""
-    names = f"One of {', '.join(LEARNERS)}. A wrapper names the learner inside: ecoc:nb."
+    names = f"One of {', '.join(learner_names())}. A wrapper names the learner inside: ecoc:nb."
     names += " rules:FILE.json reads keywords for each class."
     return click.option("--learner", metavar="NAME", help=names)(_set_option(command))
 
@@ -66,8 +44,7 @@ def make_model(learner: str | None, params: Sequence[str] = ()) -> TextClassifie
             if not equals:
                 raise InputError(f"{param!r} is not NAME=VALUE, such as C=4.")
             model.set_params(**dict.fromkeys(param_paths(model, name), parse_value(value)))
-        model.check_params()
-        model._plan().vectorizer.check_params()
+        trainer_for(model)
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--set") from None
     return model
@@ -84,7 +61,8 @@ def make_learner(description: str) -> Learner:
         message = f"{name!r} has no learner inside. Change its parameters with --set."
         raise click.BadParameter(message, param_hint="--learner")
     if inner or defaults.get("learner") is Parameter.empty:
-        return kind(learner=make_learner(inner[0] if inner else "svm"))
+        make: Callable[..., Learner] = kind
+        return make(learner=make_learner(inner[0] if inner else "svm"))
     return kind()
 
 
@@ -99,24 +77,28 @@ def _read_rules(path: str = "") -> Learner:
     return learner
 
 
-def _learner_class(name: str) -> Any:
+def learner_names() -> dict[str, type[Learner]]:
+    """Each learner by its short names, or else by the name of its class."""
+    kinds = learner_classes()
+    return {name: kind for kind in kinds for name in kind.short_names or [kind.__name__]}
+
+
+def _learner_class(name: str) -> type[Learner]:
     def plain(name: str) -> str:
         return re.sub(r"[-_ ]", "", name).lower()
 
-    wanted = plain(name)
-    wanted = next((plain(full) for s, full in LEARNERS.items() if plain(s) == wanted), wanted)
-    for exported in fasttextcat.__all__:
-        kind = getattr(fasttextcat, exported) if plain(exported) == wanted else None
-        if isinstance(kind, type) and issubclass(kind, Learner):
+    for short, kind in learner_names().items():
+        if plain(name) in (plain(short), plain(kind.__name__)):
             return kind
-    message = f"{name!r} is not one of {', '.join(LEARNERS)}."
+    message = f"{name!r} is not one of {', '.join(learner_names())}."
     raise click.BadParameter(message, param_hint="--learner")
 
 
 def param_paths(model: TextClassifier, name: str) -> list[str]:
     """The names for `set_params` that `C`, `learner.C` or `learner__C` stands for."""
-    plan = model._plan()
-    params = TextClassifier(plan.learner, plan.vectorizer).get_params()
+    trainer = trainer_for(model)
+    parts = {"learner": trainer.learner, "vectorizer": trainer.vectorizer}
+    params = clone(model).set_params(**parts).get_params()
     paths = [path for path in params if not path.endswith(("learner", "vectorizer", "n_jobs"))]
     wanted = name.strip().replace(".", "__").replace("-", "_").lower()
     fits = [path for path in paths if f"__{path.lower()}".endswith(f"__{wanted}")]
@@ -130,7 +112,7 @@ def param_paths(model: TextClassifier, name: str) -> list[str]:
     raise InputError(f"There is no parameter {name!r}. This model has {', '.join(known)}.")
 
 
-def parse_value(text: str) -> Any:
+def parse_value(text: str) -> object:
     """A Python literal, the contents of @FILE.json, or else the text itself."""
     from ast import literal_eval
 
@@ -151,4 +133,4 @@ def bare_learner(model: TextClassifier) -> Learner:
         raise InputError(
             "svmlight files hold no texts, so --set takes only the learner's parameters."
         )
-    return model._plan().learner
+    return trainer_for(model).learner.suited_to(None)

@@ -3,18 +3,18 @@
 import csv
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 
 import click
 
 from fasttextcat._base import threads
+from fasttextcat._base.estimator import Params
 from fasttextcat.io import READ_FORMATS
 
 Command = Callable[..., None]
-Reading = dict[str, Any]  # keyword arguments for `read` and `read_batches`
+Reading = Params  # keyword arguments for `read` and `read_batches`
 
 # Named as the fields of `ReadOptions`.
-_READING: dict[str, dict[str, Any]] = {
+_READING: dict[str, Params] = {
     "text": {
         "metavar": "COLUMN",
         "multiple": True,
@@ -48,6 +48,14 @@ _READING: dict[str, dict[str, Any]] = {
 model_argument = click.argument("model_path", metavar="MODEL")
 data_argument = click.argument("data", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+group_option = click.option(
+    "--group",
+    metavar="COLUMN",
+    help="Records with the same value here, such as an author, share a fold.",
+)
+folds_option = click.option(
+    "--folds", "--cv", type=click.IntRange(2), default=5, metavar="N", help="Folds (default: 5)."
+)
 
 
 def reading_options(
@@ -59,8 +67,8 @@ def reading_options(
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def gathered(**arguments: Any) -> None:
-            given = {name: value for name in names if (value := arguments.pop(name))}
+        def gathered(**arguments: object) -> None:
+            given: Reading = {name: value for name in names if (value := arguments.pop(name))}
             if "columns" in given:
                 given["columns"] = next(csv.reader([given["columns"]], skipinitialspace=True))
             command(reading={"label": label, "id": None if id else False} | given, **arguments)
@@ -78,7 +86,7 @@ def jobs_option(command: Command) -> Command:
 
     @click.option("-j", "--jobs", type=int, metavar="N", help="Threads (default: one per CPU).")
     @wraps(command)
-    def limited(jobs: int | None, **arguments: Any) -> None:
+    def limited(jobs: int | None, **arguments: object) -> None:
         import pyarrow as pa
         from threadpoolctl import threadpool_limits
 

@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fasttextcat.evaluation.rendering.wording import visible
 
@@ -51,11 +51,11 @@ def show(renderable: "RenderableType") -> None:
     print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", flush=True)
 
 
-def show_json(value: Any, indent: int | None = 2) -> None:
+def show_json(value: object, indent: int | None = 2) -> None:
     print(json.dumps(value, indent=indent, default=_plain), flush=True)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

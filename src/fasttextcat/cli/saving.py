@@ -3,8 +3,8 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from typing import Any
 
+from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import file_size
@@ -27,7 +27,7 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def save_model(model: Any, path: str, reading: Reading) -> str:
+def save_model(model: StoredEstimator, path: str, reading: Reading) -> str:
     """Saves the model with the names of its text columns, and gives the line that says so."""
     if "text" in reading and isinstance(model, TextClassifier) and not model.vectorizer_.fields_:
         model.vectorizer_.fields_ = as_names(reading["text"])

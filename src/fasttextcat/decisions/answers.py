@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Labels, Mask
+from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Labels, Mask
+from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.labels import as_label_column, encode_labels, holds_label_sets, is_missing
+from fasttextcat._data.matrices import keep_values
 from fasttextcat.errors import InputError
 
 # Indexed by the kernels' evidence about a text, and then by UNSURE.
@@ -24,7 +26,7 @@ class Prediction(NamedTuple):
     For a multi-label model, `label` and `probability` are lists, likeliest first.
     """
 
-    label: Any
+    label: Labels
     probability: Any
     reason: str | None = None
 
@@ -36,21 +38,60 @@ class Answers:
     labels: Array  # what the codes stand for
     codes: Codes  # NO_LABEL where the model abstains
     probabilities: Doubles  # NaN where the text gave nothing to go on
-    reasons: NDArray[np.uint8]
-    starts: NDArray[np.int64] | None = None  # multi-label: where each text's codes begin
+    reasons: Bytes
+    indptr: NDArray[np.int64] | None = None  # multi-label: where each text's codes begin
+
+    @staticmethod
+    def of_one_each(
+        classes: Array, codes: Codes, probabilities: Doubles, reasons: Bytes, least: float
+    ) -> "Answers":
+        """Abstains where `reasons` has one, or the probability is under `least`. It changes all."""
+        probabilities[reasons != ANSWERED] = np.nan
+        reasons[probabilities < least] = UNSURE
+        codes[reasons != ANSWERED] = NO_LABEL
+        return Answers(classes, codes, probabilities, reasons)
+
+    @staticmethod
+    def of_lists(
+        classes: Array, offered: Rows, probabilities: Doubles, reasons: Bytes, least: float
+    ) -> "Answers":
+        """No label is an answer too. A text is unsure if `least` takes all its labels."""
+        kept = ~(probabilities < least) & (reasons[offered.row_numbers()] == ANSWERED)
+        given = keep_values(offered, kept)
+        emptied = (np.diff(given.indptr) == 0) & (np.diff(offered.indptr) > 0)
+        reasons[emptied & (reasons == ANSWERED)] = UNSURE
+        return Answers(classes, given.indices, probabilities[kept], reasons, given.indptr)
+
+    @staticmethod
+    def joined(parts: list["Answers"]) -> "Answers":
+        if len(parts) == 1:
+            return parts[0]
+        labels, codes = parts[0].labels, [part.codes for part in parts]
+        if any(part.labels is not labels for part in parts):  # each has added parents of its own
+            firsts = np.cumsum([0] + [len(part.labels) for part in parts])
+            codes = [np.where(c < 0, c, c + first) for c, first in zip(codes, firsts, strict=False)]
+            labels = np.concatenate([part.labels for part in parts], dtype=object)
+        counts = [np.diff(part.indptr) for part in parts if part.indptr is not None]
+        return Answers(
+            labels,
+            np.concatenate(codes),
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.reasons for part in parts]),
+            np.append(0, np.cumsum(np.concatenate(counts))) if counts else None,
+        )
 
     def predictions(self) -> Iterator[Prediction]:
         labels = np.append(self.labels.astype(object), np.array([None]))[self.codes].tolist()
         probabilities = self.probabilities.tolist()
         abstained = np.flatnonzero(self.reasons).tolist()
-        if self.starts is not None:
-            runs = list(map(slice, self.starts.tolist(), self.starts[1:].tolist()))
+        if self.indptr is not None:
+            runs = list(map(slice, self.indptr.tolist(), self.indptr[1:].tolist()))
             labels, probabilities = (
                 [items[run] for run in runs] for items in (labels, probabilities)
             )
         for row in abstained:
             labels[row] = None
-            if self.starts is not None or self.reasons[row] != UNSURE:
+            if self.indptr is not None or self.reasons[row] != UNSURE:
                 probabilities[row] = None
         reasons = np.array(REASONS, object)[self.reasons].tolist()
         fields = zip(labels, probabilities, reasons, strict=True)

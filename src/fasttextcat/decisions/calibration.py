@@ -4,6 +4,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._core.scoring.probabilities import Softmax
+from fasttextcat._data.outputs import as_class_scores
 from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.decisions.held_out import HeldOut
 
@@ -41,7 +42,7 @@ class Calibration(Stored, stored_as="Calibration"):
         scores, truths = held_out.scores[rows], targets.codes[rows]
         weights = targets.sample_weight[rows] / targets.sample_weight[rows].mean()
         ramp, blends = _blends(scores)
-        by_class = np.c_[np.zeros_like(scores), scores] if scores.shape[1] == 1 else scores
+        by_class = as_class_scores(scores, max(scores.shape[1], 2))
         gaps = by_class.max(axis=1, keepdims=True) - by_class
         true_gaps = gaps[np.arange(len(gaps)), truths]
         gaps, repeats = _summarised(np.sort(gaps, axis=1))

@@ -1,22 +1,26 @@
 """Why a text got its score: each term's part, and where the term stands in the text."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes
+from fasttextcat._base.arrays import Array, Codes, Labels
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.tokens import Tokenizer
 from fasttextcat._core.text.words import Words
-from fasttextcat._data.texts import as_strings
+from fasttextcat._data.labels import code_of
+from fasttextcat._data.matrices import collect
+from fasttextcat._data.outputs import signed_output
+from fasttextcat._data.texts import FieldTexts, TextInput, as_strings
+from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.feature_map import FeatureMap
-from fasttextcat.features.fields import FieldMaps
-from fasttextcat.learners.base.learner import Learner
-from fasttextcat.learners.knn import KNN
+from fasttextcat.learners.base.scorer import Neighbour, RowScorer
 
 Span = tuple[int, int]
 _UNKNOWN = -1
@@ -28,17 +32,11 @@ class TermContribution(NamedTuple):
     spans: list[Span]  # text[start:end] for each occurrence
 
 
-class Neighbour(NamedTuple):
-    row: int  # among the training texts
-    label: Any
-    similarity: float
-
-
 @dataclass(frozen=True)
 class Explanation:
     """`bias` plus the terms' contributions is `score`. A positive one speaks for `label`."""
 
-    label: Any
+    label: Labels
     score: float
     bias: float
     terms: list[TermContribution]  # the largest in size first
@@ -46,35 +44,37 @@ class Explanation:
 
 
 def explain(
-    features: FeatureMap, learner: Learner, text: Texts, row: Rows, code: int, margin: float
+    vectorizer: BaseVectorizer,
+    scorer: RowScorer,
+    rule: DecisionRule,
+    text: TextInput,
+    label: Labels,
 ) -> Explanation:
-    """One prepared text's `margin` for a class, from its row."""
-    shares_output = learner.n_outputs_ < len(learner.classes_)
-    sign = -1.0 if shares_output and code == 0 else 1.0
-    columns, contributions, _ = learner._contributions(row, 0 if shares_output else code)
-    terms = _locate_terms(features, text, columns, sign * contributions.astype(np.float64))
+    """One text's score for a label, or for the likeliest. `text` is a column of that one."""
+    batch, classes = vectorizer.batch(text), scorer.classes_
+    scores = scorer.score_rows(collect(vectorizer.rows(batch), sort=False))
+    code = rule.top(scores, 1)[0].item() if label is None else code_of(label, classes)
+    output, sign = signed_output(code, len(classes), scorer.n_outputs_)
+    row, score = collect(vectorizer.rows(batch)), sign * rule.margins(scores)[0, output].item()
+    columns, contributions, _ = scorer.contributions(row, output)
+    terms = _locate_in_fields(vectorizer, batch, columns, sign * contributions.astype(np.float64))
     # The bias is the rest of the score, so it takes in a label's threshold and any rounding.
-    bias = sign * margin - sum(term.contribution for term in terms)
-    label = learner.classes_[code : code + 1].tolist()[0]
-    return Explanation(label, sign * margin, bias, terms, _neighbours(learner, row))
-
-
-def _neighbours(learner: Learner, row: Rows) -> list[Neighbour]:
-    if not isinstance(learner, KNN):
-        return []
-    (rows,), (similarities,) = learner._neighbours(row)
-    return list(map(Neighbour, rows.tolist(), learner._labels_of(rows), similarities.tolist()))
+    bias = score - sum(term.contribution for term in terms)
+    return Explanation(classes.item(code), score, bias, terms, scorer.nearest_examples(row))
 
 
 def _locate_in_fields(
-    maps: FieldMaps, fields: Any, columns: Codes, contributions: Array
+    vectorizer: BaseVectorizer, batch: Texts | FieldTexts, columns: Codes, contributions: Array
 ) -> list[TermContribution]:
     """As for any text of several fields, spans count through the fields joined by newlines."""
+    maps = vectorizer.feature_maps
+    if isinstance(batch, Texts):
+        return _locate_terms(maps[""], batch, columns, contributions)
     terms, offset = [], 0
-    for name, own in maps.columns.items():
-        is_own, text = (columns >= own.start) & (columns < own.stop), fields.parts[name]
+    for name, own in vectorizer.field_columns.items():
+        is_own, text = (columns >= own.start) & (columns < own.stop), batch.parts[name]
         found = columns[is_own] - own.start, contributions[is_own]
-        for term, contribution, spans in _locate_terms(maps.parts[name], text, *found):
+        for term, contribution, spans in _locate_terms(maps[name], text, *found):
             moved = [(start + offset, end + offset) for start, end in spans]
             terms.append(TermContribution(f"{name}: {term}", contribution, moved))
         offset += len(as_strings(text)[0]) + 1
@@ -82,12 +82,11 @@ def _locate_in_fields(
 
 
 def _locate_terms(
-    features: FeatureMap | FieldMaps, text: Texts, columns: Codes, contributions: Array
+    features: FeatureMap, text: Texts, columns: Codes, contributions: Array
 ) -> list[TermContribution]:
-    """Names and places the columns of one prepared text. Subwords count toward their words."""
-    if isinstance(features, FieldMaps):
-        return _locate_in_fields(features, text, columns, contributions)
-    tokenizer = Tokenizer(features.analyzer.rules, keep_origins=True)
+    """Names and places the columns of one text. Subwords count toward their words."""
+    text = features.analyzer.prepare(text)
+    tokenizer = Tokenizer(features.analyzer.tokens, keep_origins=True)
     ids, kept = features.lexicon(text).positions(text, 0)
     token_spans = tokenizer.spans(text, 0)
     token_spans = [token_spans[i] for i in kept.tolist()]
@@ -126,7 +125,9 @@ def _share_out(
     assert vocabulary.expansions is not None
     unknown = [key for key in spans if isinstance(key, str)]
     known = [] if features.folded else [key for key in spans if isinstance(key, int)]
-    kinds: list[tuple[list[Any], Rows]] = [(unknown, vocabulary.subwords.expand(Words.of(unknown)))]
+    kinds: list[tuple[Sequence[int | str], Rows]] = [
+        (unknown, vocabulary.subwords.expand(Words.of(unknown)))
+    ]
     if known:
         kinds.append((known, vocabulary.expansions.take(np.array(known, int))))
     words_of: dict[int, list[tuple[int | str, float]]] = defaultdict(list)

@@ -5,14 +5,14 @@ is the label's level, and one rising curve turns levels into log-odds. Scales an
 how common the labels are, but for offsets that only good evidence moves: so rare labels are safe.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
+from fasttextcat._data.outputs import sigmoid, top_scores
 from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.decisions.held_out import HeldOut
-from fasttextcat.learners.base.learner import top_scores
 
 _MAX_ROWS = 5000
 _SAMPLED = 3  # labels of each text that stand for all its unlikely ones
@@ -89,7 +89,7 @@ class LabelCalibration(Stored, stored_as="LabelCalibration"):
             scale_shift, float(shared[2]), knots, shared[3:] @ _ramps(knots, knots)
         )
 
-    def aligned(self, scores: Floats, labels: Any = slice(None)) -> Floats:
+    def aligned(self, scores: Floats, labels: Array | slice = slice(None)) -> Floats:
         aligned: Floats = scores * self.scale_shift[0, labels]
         aligned += self.scale_shift[1, labels]
         return aligned
@@ -101,7 +101,7 @@ class LabelCalibration(Stored, stored_as="LabelCalibration"):
         return aligned
 
     def probabilities(self, levels: Floats) -> Doubles:
-        return _sigmoid(np.interp(levels, self.knots, self.log_odds))
+        return sigmoid(np.interp(levels, self.knots, self.log_odds))
 
     def level_of(self, probabilities: Doubles) -> Doubles:
         return np.interp(np.log(probabilities / (1 - probabilities)), self.log_odds, self.knots)
@@ -162,7 +162,9 @@ class _Fit:
                 break
         return shared, offsets
 
-    def _loss(self, shared: Doubles, offsets: Doubles) -> tuple[Any, ...]:
+    def _loss(
+        self, shared: Doubles, offsets: Doubles
+    ) -> tuple[float, Doubles, Doubles, Doubles, Doubles]:
         """The loss, and each pair's scaled score, text's best, level and probability."""
         pairs, (scales, shifts) = self.pairs, self.scale_shift(shared, offsets)
         scaled = self.scores * scales[pairs.labels]
@@ -173,7 +175,7 @@ class _Fit:
         softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
         losses = softplus - log_odds * pairs.truths
         pulls = self.pull @ (shared - self.start) ** 2 + _OFFSET_PULL * offsets @ offsets
-        return pairs.weights @ losses + pulls / 2, scaled, best, levels, _sigmoid(log_odds)
+        return pairs.weights @ losses + pulls / 2, scaled, best, levels, sigmoid(log_odds)
 
     def _step(self, shared: Doubles, offsets: Doubles, *state: Doubles) -> tuple[Doubles, Doubles]:
         """The offsets do not interact, so they are eliminated and a small system is left."""
@@ -203,7 +205,3 @@ def _ramps(levels: Doubles, knots: Doubles) -> Doubles:
     """[parameter, level]: ones, and the part of the way from 0 to a level between two knots."""
     low, high = knots[:-1, None], knots[1:, None]
     return np.r_[np.ones((1, len(levels))), levels.clip(low, high) - np.clip(0, low, high)]
-
-
-def _sigmoid(log_odds: Doubles) -> Doubles:
-    return 1 / (1 + np.exp(-log_odds.clip(-700, 700)))

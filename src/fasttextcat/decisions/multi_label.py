@@ -4,24 +4,23 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
+from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._data.matrices import keep_values
+from fasttextcat._data.matrices import true_cells
+from fasttextcat._data.outputs import top_scores
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
-from fasttextcat.decisions.answers import ANSWERED, UNSURE, Answers
 from fasttextcat.decisions.held_out import HeldOut
 from fasttextcat.decisions.label_calibration import LabelCalibration, Pairs
-from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.decisions.rule import CalibratedRule
 from fasttextcat.decisions.thresholds import (
     PER_LABEL,
     best_rank,
     label_thresholds,
     probability_thresholds,
 )
-from fasttextcat.learners.base.learner import Learner, top_scores, true_cells
+from fasttextcat.learners.base.scorer import RowScorer
 from fasttextcat.multiclass.tree import Tree
 
 _RECORDED_SCORES = 1 << 21
@@ -29,13 +28,15 @@ _RECORDED_ROWS = 5000
 _BARELY = 1e-6  # the margin of a label that is given only because a text needs one
 
 
-class MultiLabel(DecisionRule, stored_as="MultiLabel"):
+class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
     """A label is given when its level passes its threshold, or is among the text's `rank` highest.
 
     With a `tree`, a label is at least as likely as any below it, and is given with them.
     """
 
     tree: Tree | None
+
+    multilabel = True
 
     def __init__(
         self, held_out: HeldOut, targets: Targets, method: str | float, separator: str | None
@@ -80,9 +81,6 @@ class MultiLabel(DecisionRule, stored_as="MultiLabel"):
         rule.tree = self.tree and Tree(new, self.tree.separator)
         return rule
 
-    def record(self) -> tuple[Doubles, Mask]:
-        return self.confidences, self.right
-
     def margins(self, scores: Floats) -> Floats:
         return self._margins(self._own_levels(scores))
 
@@ -92,25 +90,19 @@ class MultiLabel(DecisionRule, stored_as="MultiLabel"):
     def top(self, scores: Floats, k: int) -> tuple[Codes, Doubles]:
         return self._top(*top_scores(self._raised(self.calibration.aligned(scores)), k))
 
-    def top_from(self, learner: Learner, source: RowSource, k: int) -> tuple[Codes, Doubles]:
-        """`top` of the learner's scores, without an array of them all. Not for a tree."""
-        return self._top(*learner._top(source, k, self.calibration.scale_shift))
+    def top_from(
+        self, scorer: RowScorer, source: RowSource, k: int
+    ) -> tuple[Codes, Doubles] | None:
+        if self.tree is not None:
+            return None
+        return self._top(*scorer.top_outputs(source, k, self.calibration.scale_shift))
 
-    def chosen(self, scores: Floats) -> Rows:
-        return true_cells(self.margins(scores) > 0)
-
-    def answers(
-        self, scores: Floats, classes: Array, reasons: NDArray[np.uint8], min_probability: float
-    ) -> Answers:
-        """No label is an answer too. A text is unsure if `min_probability` takes all its labels."""
-        chosen, probabilities = self._given(scores)
-        kept = (probabilities >= min_probability) & (reasons[chosen.row_numbers()] == ANSWERED)
-        given = keep_values(chosen, kept)
-        emptied = (np.diff(given.indptr) == 0) & (np.diff(chosen.indptr) > 0)
-        reasons[emptied & (reasons == ANSWERED)] = UNSURE
-        probabilities = probabilities[kept]
-        order = np.lexsort((-probabilities, given.row_numbers()))  # each text's likeliest first
-        return Answers(classes, given.indices[order], probabilities[order], reasons, given.indptr)
+    def given(self, scores: Floats) -> tuple[Rows, Doubles, Doubles]:
+        levels = self._own_levels(scores)
+        chosen = true_cells(self._margins(levels) > 0)
+        found = self._raised(levels)[chosen.row_numbers(), chosen.indices]
+        probabilities = self.calibration.probabilities(found)
+        return chosen, probabilities, probabilities
 
     def _shared_thresholds(self, pairs: Pairs, counts: Doubles, method: str | float) -> Doubles:
         calibration = self.calibration
@@ -125,7 +117,7 @@ class MultiLabel(DecisionRule, stored_as="MultiLabel"):
     def _keep_record(self, held_out: HeldOut) -> None:
         step = max(held_out.scores.size // _RECORDED_SCORES, len(held_out.scores) // _RECORDED_ROWS)
         rows = np.arange(0, len(held_out.scores), step + 1)
-        chosen, self.confidences = self._given(held_out.scores[rows])
+        chosen, self.confidences, _ = self.given(held_out.scores[rows])
         truths = held_out.targets.take(rows).membership().to_dense()
         self.right = truths[chosen.row_numbers(), chosen.indices] > 0
 
@@ -154,15 +146,8 @@ class MultiLabel(DecisionRule, stored_as="MultiLabel"):
             return values
         return self.tree.gathered(values, np.maximum)[:, : self.tree.n_classes]
 
-    def _given(self, scores: Floats) -> tuple[Rows, Doubles]:
-        """Each text's labels, and the probability of each."""
-        levels = self._own_levels(scores)
-        chosen = true_cells(self._margins(levels) > 0)
-        found = self._raised(levels)[chosen.row_numbers(), chosen.indices]
-        return chosen, self.calibration.probabilities(found)
-
     def stored_state(self) -> StateDict:
-        state = {
+        state: StateDict = {
             "calibration": self.calibration,
             "needs_one": self.needs_one,
             "cuts": self.thresholds,

@@ -1,20 +1,20 @@
 """The decision among exclusive classes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._storage.state import State, StateDict
-from fasttextcat.decisions.answers import ANSWERED, NO_LABEL, UNSURE, Answers
 from fasttextcat.decisions.calibration import Calibration
 from fasttextcat.decisions.held_out import HeldOut
-from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.decisions.rule import CalibratedRule
 
 _MAX_RECORD = 10_000
 
 
-class SingleLabel(DecisionRule, stored_as="SingleLabel"):
+class SingleLabel(CalibratedRule, stored_as="SingleLabel"):
     """The class with the best score wins. Calibration only says how sure that is."""
+
+    multilabel = False
 
     def __init__(self, held_out: HeldOut) -> None:
         self.calibration = Calibration.fit(held_out)
@@ -26,24 +26,11 @@ class SingleLabel(DecisionRule, stored_as="SingleLabel"):
     def suits(self, n_classes: int, multilabel: bool) -> bool:
         return not multilabel
 
-    def record(self) -> tuple[Doubles, Mask]:
-        return self.confidences, self.right
-
     def probabilities(self, scores: Floats) -> Doubles:
         return self.calibration.probabilities(scores)
 
     def top(self, scores: Floats, k: int) -> tuple[Codes, Doubles]:
         return self.calibration.top(scores, k)
-
-    def answers(
-        self, scores: Floats, classes: Array, reasons: NDArray[np.uint8], min_probability: float
-    ) -> Answers:
-        top, chances = self.top(scores, 1)
-        best, probabilities = top[:, 0], chances[:, 0]
-        probabilities[reasons != ANSWERED] = np.nan
-        reasons[probabilities < min_probability] = UNSURE
-        best[reasons != ANSWERED] = NO_LABEL
-        return Answers(classes, best, probabilities, reasons)
 
     def stored_state(self) -> StateDict:
         return {

@@ -4,8 +4,8 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Floats, Mask
 from fasttextcat._base.parameters import check_choice, check_number
+from fasttextcat._data.outputs import top_scores
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base.learner import top_scores
 
 PER_LABEL = ("scut", "pcut")
 

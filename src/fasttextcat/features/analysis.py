@@ -1,12 +1,12 @@
 """How a text becomes words: the tokenizer's rules, stop words, stems and lemmas."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fasttextcat._base.arrays import Mask
-from fasttextcat._core.text import tokens
+from fasttextcat._core.text import tokens as kernel
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.tokens import RULES, Tokenizer
 from fasttextcat._core.text.word_table import WordTable
@@ -17,12 +17,15 @@ from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.features.html import strip_html
 from fasttextcat.features.stop_words import ENGLISH
 
+if TYPE_CHECKING:
+    import Stemmer
+
 
 def tokenize(text: str) -> list[str]:
     """The text's tokens, by the default rules."""
     if not isinstance(text, str) and text is not None:
         raise InputError(f"tokenize takes one str, not {type(text).__name__}.")
-    return tokens.tokenize(str.__str__(text or ""))
+    return kernel.tokenize(str.__str__(text or ""))
 
 
 class Analyzer(Stored, stored_as="Analyzer"):
@@ -30,12 +33,12 @@ class Analyzer(Stored, stored_as="Analyzer"):
 
     def __init__(
         self,
-        rules: str = "unicode",
+        tokens: str = "unicode",
         stop_words: Iterable[str] | str | None = None,
         stemmer: Mapping[str, str] | str | None = None,
         strips_html: bool = False,
     ) -> None:
-        self.rules, self.strips_html = rules, strips_html
+        self.tokens, self.strips_html = tokens, strips_html
         self.stop_words = Words.of(
             [] if stop_words is None else sorted(self._stop_list(stop_words))
         )
@@ -67,7 +70,7 @@ class Analyzer(Stored, stored_as="Analyzer"):
             return Words.of(stem or word for stem, word in zip(stems, forms, strict=True))
         return Words.of(map(self.lemmas.get, forms, forms))
 
-    def _stemmer(self) -> Any:
+    def _stemmer(self) -> "Stemmer.Stemmer":
         """A new one for each call, since a stemmer cannot be shared between threads."""
         with needs_extra("stem", "Stemming"):
             import Stemmer
@@ -79,18 +82,18 @@ class Analyzer(Stored, stored_as="Analyzer"):
         listed = list(words)
         if not all(isinstance(word, str) for word in listed):
             raise InputError(f"{param} must hold strings only.")
-        texts, tokenizer = as_texts(listed), Tokenizer(self.rules)
+        texts, tokenizer = as_texts(listed), Tokenizer(self.tokens)
         return [tokenizer.tokens(texts, row) for row in range(len(texts))]
 
     def _stop_list(self, stop_words: Iterable[str] | str) -> set[str]:
         if isinstance(stop_words, str):
             if stop_words != "english":
                 raise InputError(f"stop_words must be 'english' or a list, not {stop_words!r}.")
-            stop_words = _sklearn_english() if self.rules == "sklearn" else ENGLISH.split()
+            stop_words = _sklearn_english() if self.tokens == "sklearn" else ENGLISH.split()
         listed = list(stop_words)
         folded = self._tokens_of(listed, "stop_words")
         as_typed = {_storable(word) for word in listed} - {""}  # for ready-made tokens
-        if self.rules == "sklearn":
+        if self.tokens == "sklearn":
             return as_typed
         return as_typed | {found[0] for found in folded if len(found) == 1}
 
@@ -107,7 +110,7 @@ class Analyzer(Stored, stored_as="Analyzer"):
 
     def stored_state(self) -> StateDict:
         return {
-            "rules": self.rules,
+            "rules": self.tokens,
             "strips_html": self.strips_html,
             "stop_words": self.stop_words.data,
             "language": self.language,
@@ -116,8 +119,8 @@ class Analyzer(Stored, stored_as="Analyzer"):
         }
 
     def restore_state(self, state: State) -> None:
-        self.rules, self.strips_html = state.get("rules", str), state.get("strips_html", bool)
-        state.require(self.rules in RULES, "the tokenizer's rules are unknown")
+        self.tokens, self.strips_html = state.get("rules", str), state.get("strips_html", bool)
+        state.require(self.tokens in RULES, "the tokenizer's rules are unknown")
         self.stop_words = stored_words(state, "stop_words")
         WordTable(self.stop_words)
         self.language = state.get("language", str) if state.has("language") else None

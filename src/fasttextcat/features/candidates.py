@@ -6,7 +6,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Codes
 from fasttextcat._core.text.words import Words
-from fasttextcat.features.corpus import Corpus
+from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.ngrams import frequent_ngrams
 from fasttextcat.features.vocabulary import NO_COLUMN, Vocabulary
 
@@ -20,7 +20,7 @@ class Limits:
     max_ngrams: int | None = None
 
 
-def candidate_terms(corpus: Corpus, limits: Limits) -> tuple[Vocabulary, Codes]:
+def candidate_terms(corpus: Tokenized, limits: Limits) -> tuple[Vocabulary, Codes]:
     """The vocabulary, with the commonest terms in the first columns, and their text counts."""
     least = max(limits.min_texts, limits.ngram_min_texts)
     levels = frequent_ngrams(corpus, limits.ngram_range[1], least)

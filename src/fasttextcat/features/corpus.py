@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -15,10 +16,17 @@ from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
 from fasttextcat._data.texts import TextInput
 from fasttextcat.features.analysis import Analyzer
+from fasttextcat.features.recipe import Size
+
+
+class TrainingTexts(Size, Protocol):
+    """Tokenized texts, in this process or on a cluster."""
+
+    def take(self, rows: Array) -> Self: ...
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Tokenized:
     """Each text as a sequence of positions in `words`, which are in the order of first coming."""
 
     words: Words
@@ -33,7 +41,11 @@ class Corpus:
     def n_tokens(self) -> int:
         return self.sequences.total_size
 
-    def take(self, rows: Array | slice) -> "Corpus":
+    @property
+    def parts(self) -> tuple["Tokenized"]:
+        return (self,)
+
+    def take(self, rows: Array | slice) -> "Tokenized":
         return replace(self, sequences=self.sequences[rows])
 
     def document_frequencies(self) -> Codes:
@@ -43,15 +55,35 @@ class Corpus:
         return reduce(np.add, counts)
 
 
-def encode(batches: Iterable[TextInput], analyzer: Analyzer) -> Corpus:
+@dataclass(frozen=True)
+class TokenizedFields:
+    """The tokens of each of several fields."""
+
+    parts: tuple[Tokenized, ...]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    @property
+    def n_tokens(self) -> int:
+        return sum(part.n_tokens for part in self.parts)
+
+    def take(self, rows: Array | slice) -> "TokenizedFields":
+        return TokenizedFields(tuple(part.take(rows) for part in self.parts))
+
+
+AnyTokenized = Tokenized | TokenizedFields
+
+
+def encode(batches: Iterable[TextInput], analyzer: Analyzer) -> Tokenized:
     """The corpus of these texts, with stop words out and stems in. No text is kept."""
-    words, sequences = split_into_words(map(analyzer.prepare, batches), analyzer.rules)
+    words, sequences = split_into_words(map(analyzer.prepare, batches), analyzer.tokens)
     if len(analyzer.stop_words) or analyzer.changes_words:
         kept = np.flatnonzero(~analyzer.is_stop_word(words))
         table, numbers = WordTable(), np.full(len(words), -1, np.int32)
         numbers[kept] = table.add_words(analyzer.base_forms(words.take(kept)))
         words, sequences = table.words(), _renumbered(sequences, numbers)
-    return Corpus(words, sequences, analyzer)
+    return Tokenized(words, sequences, analyzer)
 
 
 def split_into_words(batches: Iterable[Texts], rules: str) -> tuple[Words, Texts]:

@@ -1,19 +1,17 @@
 """A fitted vectorizer's state: all that turns a text into a row."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Codes, Floats
-from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._base.arrays import Array, Bytes, Codes, Floats
+from fasttextcat._core.sparse.rows import RowSource
 from fasttextcat._core.text.terms import STOP, Lexicon, TermCounts
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.weighing import NORMS, TFS, Weighed, Weigher
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
-from fasttextcat._data.matrices import collect
 from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.features.analysis import Analyzer
-from fasttextcat.features.corpus import Corpus, split_into_words
+from fasttextcat.features.corpus import Tokenized, split_into_words
 from fasttextcat.features.vocabulary import Vocabulary
 
 
@@ -43,19 +41,12 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
     def n_terms(self) -> int:
         return self.vocabulary.n_columns + self.vocabulary.n_subwords
 
-    @property
-    def reads_texts_directly(self) -> bool:
-        """Whether a text needs no step in Python before the kernels."""
-        return not (self.analyzer.changes_words or self.analyzer.strips_html)
-
     def with_weights(self, term_weights: Floats, folded: bool | None = None) -> "FeatureMap":
         folded = self.folded if folded is None else folded
         return FeatureMap(self.analyzer, self.vocabulary, term_weights, self.tf, self.norm, folded)
 
-    def source(self, texts: Texts | Corpus, evidence: NDArray[np.uint8] | None = None) -> RowSource:
-        """The rows of prepared texts or of a corpus, made as they are read."""
-        if isinstance(texts, Corpus):
-            return Weighed(self.weigher, corpus_counts(self.vocabulary, texts))
+    def source(self, texts: Texts, evidence: Bytes | None = None) -> RowSource:
+        """The rows of prepared texts, made as they are read."""
         return Weighed(self.weigher, TermCounts(self.lexicon(texts), texts, evidence))
 
     def lexicon(self, texts: Texts | None = None) -> Lexicon:
@@ -63,7 +54,7 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
         stop_words = self.analyzer.stop_words
         if self.analyzer.changes_words:
             assert texts is not None
-            words = split_into_words([texts], self.analyzer.rules)[0]
+            words = split_into_words([texts], self.analyzer.tokens)[0]
             return self._lexicon_of(words, self.vocabulary.ids_of(self.analyzer.base_forms(words)))
         if self._fixed_lexicon is None and len(stop_words):
             table = WordTable(self.vocabulary.words)
@@ -77,7 +68,7 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
         return self._fixed_lexicon
 
     def names(self, columns: Array | None = None) -> list[str]:
-        return self.vocabulary.names("" if self.analyzer.rules == "characters" else " ", columns)
+        return self.vocabulary.names("" if self.analyzer.tokens == "characters" else " ", columns)
 
     def _lexicon_of(self, words: Words, ids: Codes) -> Lexicon:
         ids = np.where(self.analyzer.is_stop_word(words), np.int32(STOP), ids)
@@ -104,7 +95,7 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
         FeatureMap.__init__(self, analyzer, vocabulary, weights, tf, norm, folded)
 
 
-def corpus_counts(vocabulary: Vocabulary, corpus: Corpus) -> RowSource:
+def corpus_counts(vocabulary: Vocabulary, corpus: Tokenized) -> RowSource:
     words = corpus.words, vocabulary.ids_of(corpus.words)
     lexicon = _lexicon(vocabulary, words, corpus.analyzer)
     return TermCounts(lexicon, corpus.sequences)
@@ -114,7 +105,7 @@ def _lexicon(
     vocabulary: Vocabulary, words: WordTable | tuple[Words, Codes], analyzer: Analyzer
 ) -> Lexicon:
     return Lexicon(
-        analyzer.rules,
+        analyzer.tokens,
         words,
         vocabulary.pair_table,
         vocabulary.longest,
@@ -122,8 +113,3 @@ def _lexicon(
         isinstance(words, WordTable) and len(analyzer.stop_words) > 0,
         vocabulary.subwords,
     )
-
-
-def collected_counts(vocabulary: Vocabulary, corpus: Corpus, binary: bool) -> Rows:
-    counts = collect(corpus_counts(vocabulary, corpus))
-    return counts.with_data(counts.data > 0) if binary else counts

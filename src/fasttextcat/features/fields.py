@@ -1,134 +1,92 @@
 """Several fields of a text, each with columns of its own."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, cast
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.arrays import Bytes
+from fasttextcat._base.estimator import Params
 from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._core.text.texts import Texts
 from fasttextcat._data.matrices import collect, stack
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import Batched, FieldTexts, SeparateFields, TextInput, as_texts
+from fasttextcat._data.texts import Batched, FieldTexts, TextInput, as_field_texts, has_fields
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
-from fasttextcat.features.corpus import Corpus
+from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.features.corpus import AnyTokenized, TokenizedFields
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.features.vectorizer import Vectorizer
 
 
-@dataclass(frozen=True)
-class FieldCorpus(Corpus):
-    """A corpus for each field. What it inherits is the first field's."""
+class FieldVectorizer(BaseVectorizer, stored_as="FieldVectorizer"):
+    """Learns each named field's terms apart, and sets the fields' rows side by side.
 
-    parts: tuple[Corpus, ...] = ()
-
-    @staticmethod
-    def of(parts: Sequence[Corpus]) -> "FieldCorpus":
-        return FieldCorpus(parts[0].words, parts[0].sequences, parts[0].analyzer, None, (*parts,))
-
-    @property
-    def n_tokens(self) -> int:
-        return sum(part.n_tokens for part in self.parts)
-
-    def take(self, rows: Array | slice) -> "FieldCorpus":
-        return FieldCorpus.of([part.take(rows) for part in self.parts])
-
-
-class FieldMaps:
-    """The fields' feature maps, side by side. A term is named "field: term"."""
-
-    reads_texts_directly = False
-
-    def __init__(self, parts: dict[str, FeatureMap]) -> None:
-        self.parts = parts
-        ends = np.cumsum([0, *(part.n_terms for part in parts.values())]).tolist()
-        self.columns = dict(zip(parts, map(range, ends, ends[1:]), strict=True))
-        self.n_terms: int = ends[-1]
-
-    @property
-    def weights(self) -> Floats:
-        return np.concatenate([part.weights[: part.n_terms] for part in self.parts.values()])
-
-    def names(self, columns: Array | None = None) -> list[str]:
-        chosen = np.arange(self.n_terms) if columns is None else columns
-        names = np.empty(len(chosen), object)
-        for field, own in self.columns.items():
-            is_own = (chosen >= own.start) & (chosen < own.stop)
-            terms = self.parts[field].names(chosen[is_own] - own.start)
-            names[is_own] = [f"{field}: {term}" for term in terms]
-        return list(names)
-
-
-class FieldVectorizer(Vectorizer, stored_as="FieldVectorizer"):
-    """Learns each named field's terms apart, and sets the fields' rows side by side."""
+    Its other parameters are those of the `Vectorizer` that each field gets.
+    """
 
     parts_: dict[str, Vectorizer]
 
-    def __init__(self, fields: Sequence[str], **params: Any) -> None:
-        super().__init__(**params)
+    reads_fields_apart = True
+
+    def __init__(self, fields: Sequence[str], **params: object) -> None:
+        vars(self).update(Vectorizer().set_params(**params).get_params())
         self.fields = fields
 
     @classmethod
-    def default_params(cls) -> dict[str, Any]:  # type: ignore[override]
+    def default_params(cls) -> Params:  # type: ignore[override]
         return Vectorizer.default_params() | {"fields": None}
 
-    def columns_of(self, field: str) -> Array:
-        return np.array(cast(FieldMaps, self.map_).columns[field])
+    def check_params(self) -> None:
+        self._plain().check_params()
 
-    def _encode(self, texts: TextInput | Corpus) -> Corpus:
-        if isinstance(texts, FieldCorpus):
-            return texts
-        batches = list(map(self._separate, texts.columns if type(texts) is Batched else [texts]))
-        columns = (Batched([batch[field] for batch in batches]) for field in self.fields)
-        return FieldCorpus.of(list(map(self._plain()._encode, columns)))
+    @property
+    def feature_maps(self) -> dict[str, FeatureMap]:
+        return {field: part.map_ for field, part in self.parts_.items()}
 
-    def _learn(self, corpus: Corpus, targets: Targets | None) -> RowSource:
-        assert isinstance(corpus, FieldCorpus)
-        parts, sources = {field: self._plain() for field in self.fields}, []
-        for (field, part), own in zip(parts.items(), corpus.parts, strict=True):
+    @property
+    def needs_labels(self) -> bool:
+        return self._plain().needs_labels
+
+    def tokenize(self, texts: TextInput) -> TokenizedFields:
+        batches = list(map(self.batch, texts.columns if type(texts) is Batched else [texts]))
+        columns = (Batched([batch.parts[field] for batch in batches]) for field in self.fields)
+        return TokenizedFields(tuple(map(self._plain().tokenize, columns)))
+
+    def learn(self, corpus: AnyTokenized, targets: Targets | None) -> RowSource:
+        fits = []
+        for field, own in zip(self.fields, corpus.parts, strict=True):
             try:
-                sources.append(part._learn(own, targets))
+                fits.append(self._plain().trained(own, targets))
             except NoTermsError as error:
                 raise NoTermsError(f"In the field {field!r}: {error}") from None
-        self._assemble(parts)
-        return _side_by_side(sources)
+        self._take([part for part, _ in fits])
+        return _side_by_side([source for _, source in fits])
 
-    def _assemble(self, parts: dict[str, Vectorizer]) -> None:
-        self.parts_, self.fields_ = parts, SeparateFields(parts)
-        self.map_ = cast(FeatureMap, FieldMaps({name: part.map_ for name, part in parts.items()}))
-        self.n_texts_, self._is_fitted = parts[self.fields[0]].n_texts_, True
-
-    def _prepare(self, texts: TextInput) -> Texts:
-        self.require_fitted()
-        fields = self._separate(texts).items()
-        return cast(Texts, FieldTexts({f: self.parts_[f]._prepare(own) for f, own in fields}))
-
-    def _source(
-        self, texts: Texts | Corpus, evidence: NDArray[np.uint8] | None = None
-    ) -> RowSource:
-        own = texts.parts if isinstance(texts, FieldCorpus) else self._separate(texts).values()
-        found = np.zeros((len(self.parts_), len(texts)), np.uint8)
-        rows = _side_by_side(list(map(Vectorizer._source, self.parts_.values(), own, found)))
-        if evidence is not None:  # 0 is enough to go on, which one field can give
-            evidence[:] = found.max(axis=0) * found.all(axis=0)
-        return rows
-
-    def _separate(self, texts: TextInput) -> dict[str, Texts]:
-        return self._separate_texts(texts).parts
-
-    def _separate_texts(self, texts: TextInput) -> FieldTexts:
+    def batch(self, texts: TextInput) -> FieldTexts:
         if isinstance(texts, list) and not texts:
             texts = dict.fromkeys(self.fields, ())
-        if not isinstance(texts, Mapping | FieldTexts):
+        if not has_fields(texts):
             raise InputError(
                 f"This model reads the fields {list(self.fields)} apart. Pass a dict with an "
                 "entry for each, or give the command each as a --text column."
             )
-        return cast(FieldTexts, as_texts(texts, SeparateFields(self.fields)))
+        return as_field_texts(texts, list(self.fields))
+
+    def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
+        batch = self.batch(texts)
+        found = np.zeros((len(self.parts_), len(batch)), np.uint8)
+        sources = map(Vectorizer.rows, self.parts_.values(), batch.parts.values(), found)
+        rows = _side_by_side(list(sources))
+        if evidence is not None:  # 0 is enough to go on, which one field can give
+            evidence[:] = found.max(axis=0) * found.all(axis=0)
+        return rows
+
+    def corpus_rows(self, corpus: AnyTokenized) -> RowSource:
+        return _side_by_side(list(map(Vectorizer.corpus_rows, self.parts_.values(), corpus.parts)))
+
+    def _take(self, parts: list[Vectorizer]) -> None:
+        self.parts_ = dict(zip(self.fields, parts, strict=True))
+        self.fields_, self.n_texts_ = list(self.fields), parts[0].n_texts_
 
     def _plain(self) -> Vectorizer:
         return Vectorizer(**common_params(self))
@@ -141,10 +99,10 @@ class FieldVectorizer(Vectorizer, stored_as="FieldVectorizer"):
         are_plain = all(type(part) is Vectorizer and part.is_fitted for part in parts)
         names = {field for field in self.fields if isinstance(field, str)}
         state.require(parts and are_plain and len(parts) == len(names), "a field has no terms")
-        self._assemble(dict(zip(self.fields, parts, strict=True)))
+        self._take(parts)
 
 
-def common_params(vectorizer: Vectorizer) -> dict[str, Any]:
+def common_params(vectorizer: BaseVectorizer) -> Params:
     """The parameters that every vectorizer has."""
     return {name: getattr(vectorizer, name) for name in Vectorizer.default_params()}
 

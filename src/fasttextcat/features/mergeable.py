@@ -8,7 +8,7 @@ from fasttextcat._base.arrays import Codes
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
 from fasttextcat.features.candidates import Limits, terms_within
-from fasttextcat.features.corpus import Corpus
+from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.ngrams import frequent_ngrams
 from fasttextcat.features.vocabulary import Vocabulary
 
@@ -22,7 +22,7 @@ class DocumentFrequencies:
     levels: list[Codes]
 
     @staticmethod
-    def of(corpus: Corpus, longest: int) -> "DocumentFrequencies":
+    def of(corpus: Tokenized, longest: int) -> "DocumentFrequencies":
         """Nothing is left out, since a term that is rare here may be frequent in the whole."""
         return DocumentFrequencies(
             corpus.words, corpus.document_frequencies(), frequent_ngrams(corpus, longest, 1)

@@ -9,12 +9,12 @@ from fasttextcat._base.arrays import Codes
 from fasttextcat._core.text import corpus as kernel
 from fasttextcat._core.text.pairs import PairTable
 from fasttextcat._core.text.texts import Texts, concatenate
-from fasttextcat.features.corpus import Corpus, even_parts
+from fasttextcat.features.corpus import Tokenized, even_parts
 
 _WORDS_PER_TASK = 1 << 24  # bounds a task's memory
 
 
-def frequent_ngrams(corpus: Corpus, longest: int, min_texts: int) -> list[Codes]:
+def frequent_ngrams(corpus: Tokenized, longest: int, min_texts: int) -> list[Codes]:
     """For each length from 2, [n-gram, (prefix, last word, texts that hold it)].
 
     A prefix is a position in the list before, or among the corpus's words for length 2. An n-gram
@@ -30,7 +30,9 @@ def frequent_ngrams(corpus: Corpus, longest: int, min_texts: int) -> list[Codes]
     return levels
 
 
-def _count(prefixes: Texts, n_prefixes: int, corpus: Corpus, length: int, min_texts: int) -> Codes:
+def _count(
+    prefixes: Texts, n_prefixes: int, corpus: Tokenized, length: int, min_texts: int
+) -> Codes:
     sizes = kernel.count_continued(prefixes, n_prefixes)
     total = int(sizes.sum())
     n_tasks = max(len(threads.split(n_prefixes, 8 * total, 1)), total // _WORDS_PER_TASK + 1)

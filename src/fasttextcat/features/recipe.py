@@ -3,11 +3,11 @@
 They were chosen by cross-validation on the training parts of fourteen corpora.
 """
 
-from typing import Any
+from typing import Protocol
 
-from fasttextcat.features.corpus import Corpus
+from fasttextcat._base.estimator import Params
 
-PARAMS: dict[str, Any] = {
+PARAMS: Params = {
     "tokens": "punctuation",
     "ngram_range": (1, 2),
     "ngram_weight": 0.65,  # at full weight, pairs drown the words of a small corpus
@@ -20,7 +20,14 @@ _SHORT_TEXT = 50  # tokens
 _MAX_NGRAMS = 1_000_000
 
 
-def ngram_limits(corpus: Corpus) -> tuple[int, int]:
+class Size(Protocol):
+    def __len__(self) -> int: ...
+
+    @property
+    def n_tokens(self) -> int: ...
+
+
+def ngram_limits(corpus: Size) -> tuple[int, int]:
     """The fewest texts that must hold an n-gram, and the most n-grams to keep.
 
     A rare n-gram is a fair share of what a short text says, and noise in a long one.
@@ -30,11 +37,11 @@ def ngram_limits(corpus: Corpus) -> tuple[int, int]:
     return 1 if corpus.n_tokens <= 500_000 else 2, _MAX_NGRAMS
 
 
-def subword_range(corpus: Corpus) -> tuple[int, int] | None:
+def subword_range(corpus: Size) -> tuple[int, int] | None:
     """Subwords help where most words are seen rarely, and multiply the cost of training."""
     lengths, most_tokens = ((3, 4), 2_000_000) if _has_short_texts(corpus) else ((4, 4), 1_000_000)
     return lengths if corpus.n_tokens <= most_tokens else None
 
 
-def _has_short_texts(corpus: Corpus) -> bool:
+def _has_short_texts(corpus: Size) -> bool:
     return corpus.n_tokens <= _SHORT_TEXT * len(corpus)

@@ -6,9 +6,10 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._core.sparse import csr
-from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._data.matrices import collect, keep_values
+from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import keep_values
 from fasttextcat._data.targets import Targets
+from fasttextcat.features.counting import TermCounts
 from fasttextcat.features.vocabulary import Vocabulary
 
 FROM_LABELS = ("entropy", "nb")
@@ -24,34 +25,31 @@ def learn(
     method: str | None,
     vocabulary: Vocabulary,
     document_frequencies: Codes,
-    counts: RowSource,
+    n_texts: int,
+    counts: TermCounts,
     targets: Targets | None,
 ) -> Floats:
     """The weights of the columns and, with subwords, those of the subwords and an unknown word."""
     by_class, expansions = None, vocabulary.expansions
-    if method in FROM_COUNTS:
-        counts = _known_terms(collect(counts), vocabulary.n_columns)
     if targets is not None and method in FROM_LABELS:
         targets = replace(targets, sample_weight=np.sign(targets.sample_weight))
-        by_class = targets.class_sums(collect(counts), presence=True)
+        by_class = _known_terms(counts.class_sums(targets, presence=True), vocabulary.n_columns)
     # A large corpus of long texts has so many rare terms that they would fill each row's norm.
-    is_rich = expansions is None and document_frequencies.sum() > _MANY_TERMS * len(counts)
+    is_rich = expansions is None and document_frequencies.sum() > _MANY_TERMS * n_texts
     idf_power = 0.3 if is_rich else 0.5
 
     def weigh(document_frequencies: Array, by_class: Rows | None) -> Array:
         if by_class is None or targets is None:
             return (
-                idf(document_frequencies, len(counts))
-                if method
-                else np.ones(len(document_frequencies))
+                idf(document_frequencies, n_texts) if method else np.ones(len(document_frequencies))
             )
         if method == "nb":
             return log_count_ratio(by_class)
         focus = _LEAST_FOCUS + (1 - _LEAST_FOCUS) * class_focus(by_class, targets.class_totals())
-        return idf(document_frequencies, len(counts)) ** idf_power * np.sqrt(focus)
+        return idf(document_frequencies, n_texts) ** idf_power * np.sqrt(focus)
 
     weights = (
-        redundancy(collect(counts))
+        redundancy(_known_terms(counts.matrix(), vocabulary.n_columns))
         if method == "redundancy"
         else weigh(document_frequencies, by_class)
     )
@@ -59,7 +57,7 @@ def learn(
         return weights.astype(np.float32)
     # A subword's texts are taken to be those of its words together, which needs no new count.
     by_word = expansions.with_data(document_frequencies[expansions.row_numbers()])
-    subword_counts = np.minimum(csr.column_sums(by_word), len(counts)).astype(np.intp)
+    subword_counts = np.minimum(csr.column_sums(by_word), n_texts).astype(np.intp)
     by_class = by_class and csr.multiply(by_class, expansions, presence=True)
     subword_weights = weigh(subword_counts, by_class)
     subword_weights *= _SUBWORD_WEIGHT / max(np.median(subword_weights), 1e-3)
@@ -69,7 +67,7 @@ def learn(
 
 def _known_terms(counts: Rows, n_columns: int) -> Rows:
     """The counts without the subwords of the words that were dropped."""
-    if counts.n_terms > n_columns and counts.indices.max() >= n_columns:
+    if counts.n_terms > n_columns and counts.indices.max(initial=0) >= n_columns:
         counts = keep_values(counts, counts.indices < n_columns)
     return Rows(counts.indptr, counts.indices, counts.data, n_columns)
 

@@ -3,46 +3,40 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Codes, Floats, Labels, Matrix
-from fasttextcat._base.estimator import refitting
+from fasttextcat._base.arrays import Bytes, Codes, Floats
+from fasttextcat._base.estimator import twin_of
 from fasttextcat._base.parameters import check_choice, check_integer, check_number
 from fasttextcat._base.threads import thread_limit
-from fasttextcat._core.sparse.rows import RowSource
+from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.text.terms import Lexicon
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.tokens import RULES
-from fasttextcat._core.text.weighing import NORMS, TFS, Weighed
-from fasttextcat._data.matrices import collect
-from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._core.text.weighing import NORMS, TFS, Weighed, Weigher
+from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import Batched, TextInput, as_texts, field_names, text_batches
-from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features import recipe, selection, term_weights
 from fasttextcat.features.analysis import Analyzer
+from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.candidates import Limits, candidate_terms
-from fasttextcat.features.corpus import Corpus, encode
-from fasttextcat.features.feature_map import FeatureMap, collected_counts, corpus_counts
+from fasttextcat.features.corpus import AnyTokenized, Tokenized, encode
+from fasttextcat.features.counting import Counted, Counter, LocalCounter
+from fasttextcat.features.feature_map import FeatureMap, corpus_counts
+from fasttextcat.features.recipe import Size
 from fasttextcat.features.vocabulary import MAX_NGRAM, Vocabulary
 
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
-
-
 _TEXTS_PER_BATCH = 20_000  # of an iterator, which need not fit in memory
-_MAX_KEPT_COUNTS = 20_000_000  # a larger corpus is counted twice, so as never to hold two matrices
 
 
-class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
+class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
     """Learns terms and their weights from texts, and gives each text a sparse float32 row."""
 
     map_: FeatureMap
-    fields_: list[str] | None
-    n_texts_: int
 
     def __init__(
         self,
@@ -82,62 +76,26 @@ class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
         self.n_jobs = n_jobs
 
     @classmethod
-    def recommended(cls, **changes: Any) -> Self:
+    def recommended(cls, **changes: object) -> Self:
         """The features of the default classifier, with these changes. Fitting needs labels."""
         return cls(**recipe.PARAMS).set_params(**changes)
 
-    def fit(self, texts: TextInput, y: Labels = None) -> Self:
-        self._fit_texts(texts, y)
-        return self
-
-    def fit_transform(self, texts: TextInput, y: Labels = None) -> Matrix:
-        source = self._fit_texts(texts, y)
-        with thread_limit(self.n_jobs):
-            return collect(source).to_scipy()
-
-    def transform(self, texts: TextInput) -> Matrix:
-        """A SciPy CSR matrix with a row for each text, and sorted indices."""
-        with thread_limit(self.n_jobs):
-            return collect(self._source(self._prepare(texts))).to_scipy()
-
-    def get_feature_names_out(self, input_features: object = None) -> Array:
-        """Each column's term. A subword stands in square brackets, with < and > as word edges."""
-        self.require_fitted()
-        return np.array(self.map_.names(), object)
+    @property
+    def feature_maps(self) -> dict[str, FeatureMap]:
+        return {"": self.map_}
 
     @property
-    def vocabulary_(self) -> dict[str, int]:
-        """Each term's column. The dict is built on each use."""
-        return {term: column for column, term in enumerate(self.get_feature_names_out())}
+    def needs_labels(self) -> bool:
+        selects_by_class = self.select not in (None, "frequency")
+        return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
-    @property
-    def term_weights_(self) -> Floats:
-        self.require_fitted()
-        return self.map_.weights[: self.map_.n_terms]
-
-    idf_ = term_weights_  # scikit-learn's name
-
-    def _fit_texts(self, texts: TextInput, y: Labels) -> RowSource:
-        with refitting(self) as twin:
-            corpus, targets = self._encode(texts), None
-            if self._needs_labels():
-                if y is None:
-                    raise InputError(f"{self!r} learns from labels. Call fit(texts, labels).")
-                targets = as_targets(y, len(corpus), allow_unlabelled=True)
-            return twin._learn(corpus, targets)
-
-    def _encode(self, texts: TextInput | Corpus) -> Corpus:
-        """The texts, tokenized once for any number of fits with these parameters."""
-        if isinstance(texts, Corpus):
-            return texts
-        self.check_params()
-        analyzer = Analyzer(self.tokens, self.stop_words, self.stemmer, self.strip_html)
-        return self._read(texts, analyzer, field_names(texts))
-
-    def _encode_more(self, texts: TextInput) -> Corpus:
-        return self._read(texts, self.map_.analyzer, self.fields_)
-
-    def _read(self, texts: TextInput, analyzer: Analyzer, fields: list[str] | None) -> Corpus:
+    def tokenize(self, texts: TextInput) -> Tokenized:
+        if self.is_fitted:
+            analyzer, fields = self.map_.analyzer, self.fields_
+        else:
+            self.check_params()
+            analyzer = Analyzer(self.tokens, self.stop_words, self.stemmer, self.strip_html)
+            fields = field_names(texts)
         if isinstance(texts, Iterator):
             texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
         columns = texts.columns if isinstance(texts, Batched) else [texts]
@@ -145,95 +103,92 @@ class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
         with thread_limit(self.n_jobs):
             return replace(encode(batches, analyzer), fields=fields)
 
-    def _learn(self, corpus: Corpus, targets: Targets | None) -> RowSource:
-        """Fits this very object, and gives the corpus's rows."""
-        vocabulary, document_frequencies = self._choose_terms(corpus, targets)
-        vocabulary = vocabulary.with_subwords(self._subword_range(corpus))
-        counts = corpus_counts(vocabulary, corpus)
-        if self.term_weight in term_weights.FROM_COUNTS and corpus.n_tokens <= _MAX_KEPT_COUNTS:
-            counts = collect(counts, sort=False)
+    def learn(self, corpus: AnyTokenized, targets: Targets | None) -> RowSource:
+        counts = self.learn_terms(LocalCounter(corpus.parts[0]), targets)
+        return Weighed(self.map_.weigher, counts.source)
+
+    def learn_terms(self, counter: Counter[Counted], targets: Targets | None) -> Counted:
+        """Fits this very object from a counter of its texts, and gives the counts of its terms."""
+        n_texts = len(counter.corpus)
+        vocabulary, frequencies = self._choose_terms(counter, targets)
+        vocabulary = vocabulary.with_subwords(self._subword_range(counter.corpus))
+        counts = counter.counts(vocabulary)
         weights = term_weights.learn(
-            self.term_weight, vocabulary, document_frequencies, counts, targets
+            self.term_weight, vocabulary, frequencies, n_texts, counts, targets
         )
-        self._take_terms(corpus, len(corpus), vocabulary, weights)
-        return Weighed(self.map_.weigher, counts)
-
-    def _take_terms(
-        self, like: Corpus, n_texts: int, vocabulary: Vocabulary, weights: Floats
-    ) -> None:
-        """Ends a fit on so many texts, which were read as those of `like` were."""
         self._weigh_ngrams(vocabulary, weights, 0)
-        self.map_ = FeatureMap(like.analyzer, vocabulary, weights, self.tf, self.norm)
-        self.fields_, self.n_texts_, self._is_fitted = like.fields, n_texts, True
+        self.map_ = FeatureMap(counter.sample.analyzer, vocabulary, weights, self.tf, self.norm)
+        self.fields_, self.n_texts_ = counter.sample.fields, n_texts
+        return counts
 
-    def _learn_more(self, corpus: Corpus) -> None:
-        """Gives the corpus's new terms columns after the old ones, whose weights stay."""
-        old, self.n_texts_ = self.map_, self.n_texts_ + len(corpus)
+    def grown(self, corpus: AnyTokenized) -> Self:
+        grown, old = twin_of(self), self.map_
+        grown.n_texts_ += len(corpus)
         if self.max_features is None and old.vocabulary.subwords is None:
-            found, document_frequencies = candidate_terms(corpus, self._limits(corpus))
+            found, frequencies = candidate_terms(corpus.parts[0], self._limits(corpus))
             vocabulary, added = old.vocabulary.extended(found)
             fresh = np.full(len(added), 1 if self.term_weight is None else np.median(old.weights))
             if self.term_weight == "idf":
-                fresh = term_weights.idf(document_frequencies[added], self.n_texts_)
+                fresh = term_weights.idf(frequencies[added], grown.n_texts_)
             weights = np.concatenate([old.weights, fresh], dtype=np.float32)
             self._weigh_ngrams(vocabulary, weights, len(old.weights))
-            self.map_ = FeatureMap(old.analyzer, vocabulary, weights, old.tf, old.norm)
+            grown.map_ = FeatureMap(old.analyzer, vocabulary, weights, old.tf, old.norm)
+        return grown
 
-    def _prepare(self, texts: TextInput) -> Texts:
-        self.require_fitted()
-        return self.map_.analyzer.prepare(texts, self.fields_)
+    def batch(self, texts: TextInput) -> Texts:
+        return as_texts(texts, self.fields_)
 
-    def _source(
-        self, texts: Texts | Corpus, evidence: NDArray[np.uint8] | None = None
-    ) -> RowSource:
-        return self.map_.source(texts, evidence)
+    def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
+        return self.map_.source(self.map_.analyzer.prepare(texts, self.fields_), evidence)
 
-    def _choose_terms(self, corpus: Corpus, targets: Targets | None) -> tuple[Vocabulary, Codes]:
-        def select(method: str, vocabulary: Vocabulary, n_wanted: int) -> Array:
-            counts = collected_counts(vocabulary, corpus, self.tf == "binary")
-            return selection.select_terms(method, counts, targets, n_wanted)
+    def corpus_rows(self, corpus: AnyTokenized) -> RowSource:
+        return Weighed(self.map_.weigher, corpus_counts(self.map_.vocabulary, corpus.parts[0]))
 
-        return self._choose_among(*candidate_terms(corpus, self._limits(corpus)), corpus, select)
+    def fold_subwords(self, fold: Callable[[Rows], bool]) -> None:
+        features = self.map_
+        if (expansions := features.vocabulary.expansions) is not None:
+            pieces = expansions.indices + np.int32(features.vocabulary.n_columns)
+            shares = expansions.data * features.weights[pieces]
+            if fold(Rows(expansions.indptr, pieces, shares, features.n_terms)):
+                self.map_ = features.with_weights(features.weights, folded=True)
 
-    def _choose_among(
-        self,
-        vocabulary: Vocabulary,
-        document_frequencies: Codes,
-        corpus: Corpus,
-        select: Callable[[str, Vocabulary, int], Array],
+    def fuse(self, interleave: Callable[[Floats], Floats]) -> tuple[Lexicon, Weigher] | None:
+        if self.map_.analyzer.changes_words or self.map_.analyzer.strips_html:
+            return None
+        self.map_ = self.map_.with_weights(interleave(self.map_.weights))
+        return self.map_.lexicon(), self.map_.weigher
+
+    def _choose_terms(
+        self, counter: Counter[Counted], targets: Targets | None
     ) -> tuple[Vocabulary, Codes]:
-        """Orders the candidate terms, and has `select` cut them down to `max_features`."""
+        """The terms in their order, cut down to `max_features`, and their document frequencies."""
+        corpus = counter.corpus
+        vocabulary, frequencies = counter.candidates(self._limits(corpus))
         if not vocabulary.n_columns:
             cause = "min_df and max_df leave none" if corpus.n_tokens else "they hold no word"
             raise NoTermsError(f"The {len(corpus):,} text(s) give an empty vocabulary: {cause}.")
         if self.tokens == "sklearn":
             names = vocabulary.names(" ")
             order = np.array(sorted(range(len(names)), key=names.__getitem__))
-            vocabulary, document_frequencies = (
-                vocabulary.with_terms(order),
-                document_frequencies[order],
-            )
+            vocabulary, frequencies = vocabulary.with_terms(order), frequencies[order]
         if self.max_features is not None and self.max_features < vocabulary.n_columns:
             method = self.select or ("sklearn" if self.tokens == "sklearn" else "frequency")
-            kept = select(method, vocabulary, self.max_features)
-            vocabulary, document_frequencies = (
-                vocabulary.with_terms(kept),
-                document_frequencies[kept],
-            )
-        return vocabulary, document_frequencies
+            counts = counter.counts(vocabulary, self.tf == "binary")
+            kept = selection.select_terms(method, counts, targets, self.max_features)
+            vocabulary, frequencies = vocabulary.with_terms(kept), frequencies[kept]
+        return vocabulary, frequencies
 
-    def _limits(self, corpus: Corpus) -> Limits:
+    def _limits(self, corpus: Size) -> Limits:
         digits = 20 if self.tokens == "sklearn" else 6  # 0.07 of 100 is a little over 7 in floats
         low, high = (
             float(limit) if isinstance(limit, Integral) else round(limit * len(corpus), digits)
             for limit in (self.min_df, self.max_df)
         )
-        ngram_limits: tuple[Any, int | None] = self.ngram_min_df, None
-        if self.ngram_min_df == "auto":
-            ngram_limits = recipe.ngram_limits(corpus)
+        least = self.ngram_min_df
+        ngram_limits = recipe.ngram_limits(corpus) if isinstance(least, str) else (least, None)
         return Limits(self.ngram_range, int(np.ceil(low)), high, *ngram_limits)
 
-    def _subword_range(self, corpus: Corpus) -> tuple[int, int] | None:
+    def _subword_range(self, corpus: Size) -> tuple[int, int] | None:
         if isinstance(self.subwords, str):
             return recipe.subword_range(corpus)
         return self.subwords and (int(self.subwords[0]), int(self.subwords[1]))
@@ -242,10 +197,6 @@ class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
         if self.ngram_weight != 1:
             phrases = np.flatnonzero(vocabulary.is_phrase())
             weights[phrases[phrases >= first]] *= self.ngram_weight
-
-    def _needs_labels(self) -> bool:
-        selects_by_class = self.select not in (None, "frequency")
-        return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
     def check_params(self) -> None:
         _check_range("ngram_range", self.ngram_range, MAX_NGRAM)
@@ -276,16 +227,8 @@ class Vectorizer(StoredEstimator, stored_as="Vectorizer"):
         self.map_, self.n_texts_ = state.get("map", FeatureMap), state.integer("n_texts", 0, 2**40)
         self.fields_ = state.items("fields", str) if state.has("fields") else None
 
-    def __sklearn_tags__(self) -> "Tags":
-        from sklearn.utils import TransformerTags
 
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags = TransformerTags(preserves_dtype=[])
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
-
-
-def _check_range(name: str, value: Any, highest: int) -> None:
+def _check_range(name: str, value: object, highest: int) -> None:
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise InputError(f"{name} must be a pair (shortest, longest), not {value!r}.")
     check_integer(f"{name}[0]", value[0], 1, highest)

@@ -2,30 +2,31 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Labels
-from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.arrays import Array, Label, Labels
+from fasttextcat._base.estimator import clone
 from fasttextcat._base.parameters import check_choice, check_integer, seed_of
 from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat._data.texts import TextInput
-from fasttextcat.classifier import TextClassifier
+from fasttextcat.classifier import TextClassifier, as_classifier, fit_tokenized, trainer_for
 from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.features import recipe
+from fasttextcat.features.fields import common_params
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.labeling import strategies
 from fasttextcat.labeling.agreement import agreement
 from fasttextcat.labeling.keywords import Leads
-from fasttextcat.labeling.pool import Pool, PoolPlan
+from fasttextcat.labeling.pool import Pool, PoolBackend
 from fasttextcat.labeling.strategies import STRATEGIES, interleaved, lowest
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.base.learner import Learner
-from fasttextcat.learners.base.traits import Demands
-from fasttextcat.model_selection.splitting import as_classifier, fitted
+from fasttextcat.pipeline.backend import on_rows
 
 _WHOLE_POOL = 20_000  # a larger pool is scored in part, in most rounds
 _ROUNDS_PER_SWEEP = 20
@@ -52,12 +53,12 @@ class ActiveLearner:
     def __init__(
         self,
         texts: TextInput,
-        learner: Any = None,
+        learner: AnyLearner = None,
         vectorizer: Vectorizer | None = None,
         *,
         strategy: str = "margin",
-        keywords: Iterable[str] | Mapping[Any, Iterable[str]] | None = None,
-        relevant: Any = None,
+        keywords: Iterable[str] | Mapping[Labels, Iterable[str]] | None = None,
+        relevant: Label | None = None,
         exhaustive: bool = False,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -67,28 +68,27 @@ class ActiveLearner:
         self.strategy, self.relevant, self.exhaustive = strategy, relevant, exhaustive
         self._template = as_classifier(learner)
         if vectorizer is not None:
-            self._template.set_params(vectorizer=vectorizer).check_params()
+            self._template.set_params(vectorizer=vectorizer)
         self.n_jobs = self._template.n_jobs = self._template.n_jobs if n_jobs is None else n_jobs
-        self._plan = self._template._plan()
+        self._trainer = trainer_for(self._template)
+        features, traits = self._trainer.vectorizer, self._trainer.learner.traits
         with threads.thread_limit(self.n_jobs):
-            self._corpus = corpus = self._template._encode(texts)
-            features, learner = self._plan.vectorizer, self._plan.learner
-            reads_chains = isinstance(learner._suited_features(), dict)
+            self._corpus = corpus = features.tokenize(texts)
             # Pairs and subwords slow each round, and pay only where words are few.
             is_sparse = len(corpus) <= _WHOLE_POOL and recipe.subword_range(corpus)
-            if self._template.vectorizer is None and not (is_sparse or reads_chains):
+            if self._template.vectorizer is None and not (is_sparse or traits.fixed_features):
                 features = clone(features, ngram_range=(1, 1), subwords=None)
             self._pool = Pool(corpus, features, seed_of(random_state))
-        if reads_chains or learner._takes_unlabelled or learner._demands() != Demands():
+        if traits.fixed_features or traits.unlabelled or traits.fields or traits.keywords:
             self._pool.admit_all_terms()
         self._leads = None if keywords is None else Leads(self._pool, keywords)
-        self._labels: dict[int, Any] = {}
+        self._labels: dict[int, Labels] = {}
         self._skipped: set[int] = set()
         self._shortlist, self._cursor, self._n_labels_at_sweep = np.empty(0, np.int64), 0, 0
         self._changed(None)
 
     @property
-    def labels(self) -> dict[int, Any]:
+    def labels(self) -> dict[int, Labels]:
         """The label of each row that has been taught, in the order of teaching."""
         return dict(self._labels)
 
@@ -115,11 +115,9 @@ class ActiveLearner:
             chosen = self._pool.filled(chosen, n_rows)
         return self._pool.rows[chosen]
 
-    def teach(self, rows: Any, labels: Labels) -> None:
+    def teach(self, rows: ArrayLike, labels: Labels) -> None:
         """Takes a label, or a list of labels, for each row. A second label replaces the first."""
-        if np.ndim(rows) == 0:
-            rows, labels = [rows], [labels]
-        rows, column = self._checked(rows), as_label_column(labels)
+        rows, column = self._checked(rows), as_label_column(labels if np.ndim(rows) else [labels])
         if getattr(column, "ndim", 1) == 2:
             column = [np.flatnonzero(marks).tolist() for marks in column]
         if len(rows) != len(column):
@@ -130,14 +128,14 @@ class ActiveLearner:
         self._pool.admit_terms(self._pool.places[rows])
         self._pool.close(self._pool.places[rows])
 
-    def skip(self, rows: Any) -> None:
+    def skip(self, rows: ArrayLike) -> None:
         """Never asks for these rows again."""
         rows = self._checked(rows)
         self._skipped.update(rows.tolist())
         self._pool.close(self._pool.places[rows])
         self._scored = None
 
-    def forget(self, rows: Any) -> None:
+    def forget(self, rows: ArrayLike) -> None:
         """Takes back the labels or skips of these rows."""
         dropped = set(self._checked(rows).tolist())
         self._take({row: label for row, label in self._labels.items() if row not in dropped})
@@ -171,7 +169,9 @@ class ActiveLearner:
         with threads.thread_limit(self.n_jobs):
             learners = self._trained(earlier), self._current_learner()
             before, after = (
-                (one._scores(stop_set) > 0).ravel() if one.multilabel_ else one._best(stop_set)
+                (one.score_rows(stop_set) > 0).ravel()
+                if one.multilabel_
+                else one.predict_codes(stop_set)
                 for one in learners
             )
         return float(np.nan_to_num(agreement(before, after).cohen_kappa))
@@ -185,12 +185,12 @@ class ActiveLearner:
     def _can_learn(self) -> bool:
         return self._targets is not None and self._targets.n_codes > 1
 
-    def _take(self, labels: dict[int, Any]) -> None:
+    def _take(self, labels: dict[int, Labels]) -> None:
         """Bad labels are refused before anything changes."""
         targets = None
         if labels:
             values = list(labels.values())
-            named = self._plan.learner._demands().classes
+            named = self._trainer.learner.traits.classes
             targets = as_targets(
                 values, len(values), allow_unlabelled=True, min_classes=0, more_classes=named
             )
@@ -204,30 +204,25 @@ class ActiveLearner:
         self._targets, self._model, self._learner, self._scored = targets, None, None, None
 
     def _fitted_model(self, targets: Targets) -> TextClassifier:
-        corpus = self._corpus.take(self._taught())
-        if self._plan.learner._takes_unlabelled:
+        model, trainer = clone(self._template), self._trainer
+        if trainer.learner.traits.unlabelled:
             labels = list(map(self._labels.get, range(len(self._corpus))))
-            return fitted(
-                self._template, self._corpus, self._template._targets(labels, len(labels))
-            )
-        if targets.n_outputs > 1 and not targets.multilabel:
-            return fitted(self._template, corpus, targets)
-        # The chosen texts fix a yes-or-no boundary only in the features that chose them.
-        plan = PoolPlan(**vars(replace(self._plan, vectorizer=self._pool.vectorizer)))
-        model: TextClassifier = clone(self._template, vectorizer=clone(plan.vectorizer))
-        with refitting(model) as twin:
-            rule = plan.fit_rule(corpus, targets, seed_of(model.random_state))
-            twin._assemble(*plan.fit_compact(corpus, targets), rule)
-        return model
+            return fit_tokenized(model, trainer, self._corpus, trainer.targets(labels, len(labels)))
+        if targets.n_outputs == 1 or targets.multilabel:
+            # The chosen texts fix a yes-or-no boundary only in the features that chose them.
+            model.set_params(vectorizer=Vectorizer(**common_params(self._pool.vectorizer)))
+            trainer = replace(trainer, backend=PoolBackend(self._pool))
+        return fit_tokenized(model, trainer, self._corpus.take(self._taught()), targets)
 
     def _taught(self) -> Array:
         return np.fromiter(self._labels, np.int64, len(self._labels))
 
     def _trained(self, targets: Targets) -> Learner:
         """A learner of the first labels, as many as there are targets."""
+        learner = self._trainer.learner.suited_to(targets)
         places = self._pool.places[self._taught()[: len(targets)]]
         rows = collect(self._pool.narrowed(places))
-        return self._plan.fit_learner(self._pool.vectorizer, rows, targets)
+        return on_rows(self._pool.vectorizer, rows).train(learner, targets)
 
     def _current_learner(self) -> Learner:
         assert self._targets is not None
@@ -273,7 +268,7 @@ class ActiveLearner:
             self._shortlist = places[found < np.partition(found, _SHORTLIST)[_SHORTLIST]]
         return places, found, np.concatenate(sides)
 
-    def _checked(self, rows: Any) -> Array:
+    def _checked(self, rows: ArrayLike) -> Array:
         given = np.atleast_1d(rows)
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
             raise InputError(f"Rows are positions in the pool, as query gives them: {rows!r:.60}.")

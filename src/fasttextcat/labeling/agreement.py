@@ -1,15 +1,21 @@
 """How far the raters of the same texts agree, beyond chance."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Matrix
+from fasttextcat._base.arrays import Array, Codes, Labels, Matrix
 from fasttextcat._base.parameters import check_choice
-from fasttextcat._data.labels import UNLABELLED, as_label_column, holds_label_sets, is_missing
+from fasttextcat._data.labels import (
+    UNLABELLED,
+    LabelColumn,
+    as_label_column,
+    holds_label_sets,
+    is_missing,
+)
 from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import label_matrix, row_numbers
 
@@ -25,12 +31,14 @@ class Agreement:
     cohen_kappa: float  # with more than two raters, the mean over `pairs`
     observed: float  # the share of a text's pairs of ratings that agree, averaged over texts
     n_texts: int  # those with two ratings or more
-    pairs: dict[tuple[Any, Any], float] = field(repr=False)  # Cohen's kappa on shared texts
-    per_class: dict[Any, float] = field(repr=False)  # alpha of each class against the rest
+    pairs: dict[tuple[Hashable, Hashable], float] = field(
+        repr=False
+    )  # Cohen's kappa on shared texts
+    per_class: dict[Labels, float] = field(repr=False)  # alpha of each class against the rest
     disputed: Array = field(repr=False, compare=False)  # rows, the least agreed first
 
 
-def agreement(*ratings: Any, level: Level = "nominal") -> Agreement:
+def agreement(*ratings: Labels, level: Level = "nominal") -> Agreement:
     """Cohen's and Fleiss's kappa and Krippendorff's alpha. None, NaN and "" are missing ratings.
 
     Give one column of labels per rater, as separate arguments or in a dict or data frame, or a
@@ -90,7 +98,9 @@ def _scaled_alpha(votes: Matrix, n_ratings: Array, values: Array, level: Level) 
     return _beyond_chance(within.sum(), totals @ values**2 * totals.sum() / (totals.sum() - 1))
 
 
-def _cohen_pairs(names: list[Any], codes: Codes, n_classes: int) -> dict[tuple[Any, Any], float]:
+def _cohen_pairs(
+    names: list[Hashable], codes: Codes, n_classes: int
+) -> dict[tuple[Hashable, Hashable], float]:
     pairs = {}
     for first, name in enumerate(names):
         theirs = codes[first:, codes[first] != UNLABELLED]
@@ -102,7 +112,7 @@ def _cohen_pairs(names: list[Any], codes: Codes, n_classes: int) -> dict[tuple[A
     return pairs
 
 
-def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any] | Array]:
+def _columns(ratings: tuple[Labels, ...]) -> dict[Hashable, LabelColumn]:
     named = _table_columns(ratings[0]) if len(ratings) == 1 else dict(enumerate(ratings))
     if len(named) < 2:
         raise InputError("Agreement needs the labels of two raters or more: agreement(a, b).")
@@ -123,11 +133,11 @@ def _columns(ratings: tuple[Any, ...]) -> dict[Any, list[Any] | Array]:
     return raters
 
 
-def _without_blanks(ratings: list[Any] | Array) -> list[Any]:
+def _without_blanks(ratings: LabelColumn) -> list[Labels]:
     return [None if is_missing(rating) or rating == "" else rating for rating in ratings]
 
 
-def _table_columns(table: Any) -> Mapping[Any, Any]:
+def _table_columns(table: Labels) -> Mapping[Hashable, Labels]:
     if isinstance(table, Mapping):
         return table
     if hasattr(table, "columns"):
@@ -146,7 +156,7 @@ def _table_columns(table: Any) -> Mapping[Any, Any]:
     return dict(enumerate(rows.T))
 
 
-def _encode(raters: dict[Any, list[Any] | Array], level: Level) -> tuple[Array, Codes]:
+def _encode(raters: dict[Hashable, LabelColumn], level: Level) -> tuple[Array, Codes]:
     """The classes, and the ratings as codes [rater, text]."""
     codes = np.full((len(raters), len(next(iter(raters.values())))), UNLABELLED, np.int32)
     if level == "nominal":

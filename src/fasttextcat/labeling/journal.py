@@ -4,8 +4,8 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from fasttextcat._base.arrays import Json, Labels
 from fasttextcat.errors import InputError
 from fasttextcat.io import read
 from fasttextcat.io.options import format_and_codec
@@ -38,7 +38,7 @@ class Journal:
             self._file.close()
             raise
 
-    def add(self, identity: Any, text: str, label: Any) -> None:
+    def add(self, identity: object, text: str, label: Labels) -> None:
         """Returns once the record is on disk. After an error, the file is as it was."""
         record = {"id": identity, "text": text, _label_field(isinstance(label, list)): label}
         size = self._file.seek(0, os.SEEK_END)
@@ -71,7 +71,7 @@ class Journal:
             with suppress(OSError):
                 os.remove(self.path)
 
-    def _line(self, record: dict[str, Any]) -> bytes:
+    def _line(self, record: Json) -> bytes:
         if self._separator is None:
             return (json.dumps(record, ensure_ascii=False, default=str) + "\n").encode(
                 errors="backslashreplace"
@@ -92,7 +92,7 @@ class Journal:
             except BlockingIOError:
                 raise InputError(f"{self.path} is being labelled elsewhere. Quit there.") from None
 
-    def _read(self) -> tuple[list[str], list[Any], bool | None]:
+    def _read(self) -> tuple[list[str], list[Labels], bool | None]:
         content = Path(self.path).read_bytes()
         torn = b"" if self._separator else _torn_record(content)
         if not torn:
@@ -105,7 +105,7 @@ class Journal:
             self._file.write(torn)  # a file that is refused stays as it was
             raise
 
-    def _records(self, content: bytes) -> tuple[list[str], list[Any], bool | None]:
+    def _records(self, content: bytes) -> tuple[list[str], list[Labels], bool | None]:
         if not content.strip():
             self._file.truncate(0)  # so that the first record brings the header
             return [], [], None
@@ -141,7 +141,7 @@ def _label_field(multilabel: bool) -> str:
     return "labels" if multilabel else "label"
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)

@@ -1,11 +1,10 @@
 """The first texts to label, found by keywords."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array
+from fasttextcat._base.arrays import Array, Label, Labels
 from fasttextcat.errors import InputError
 from fasttextcat.labeling.pool import Pool
 from fasttextcat.labeling.strategies import interleaved
@@ -16,17 +15,19 @@ _LEADS_PER_LABEL = 10
 class Leads:
     """The best matches of a list of keywords, or of each label's in a dict."""
 
-    def __init__(self, pool: Pool, keywords: Any) -> None:
+    def __init__(
+        self, pool: Pool, keywords: Iterable[str] | Mapping[Labels, Iterable[str]]
+    ) -> None:
         self._pool = pool
         by_label = keywords if isinstance(keywords, Mapping) else {None: keywords}
         self._places = {
             label: pool.matches(_words(given), _LEADS_PER_LABEL)
             for label, given in by_label.items()
         }
-        if any(map(len, by_label.values())) and not any(map(len, self._places.values())):
+        if any(map(_words, by_label.values())) and not any(map(len, self._places.values())):
             raise InputError(f"No text in the pool holds any of the keywords {keywords!r:.200}.")
 
-    def open(self, found: list[Any], has_model: bool) -> Array:
+    def open(self, found: list[Label], has_model: bool) -> Array:
         """The matches for labels not yet found, in turns. A lone queue alternates with any text."""
         is_fresh = self._pool.is_fresh
         queues = [
@@ -42,8 +43,8 @@ class Leads:
         return interleaved([*queues[turn:], *queues[:turn]])
 
 
-def _words(given: Any) -> list[str]:
+def _words(given: object) -> list[str]:
     words = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(word, str) for word in words):
         raise InputError(f"keywords must be words, or a dict of words by label, not {given!r:.60}.")
-    return words
+    return list(map(str, words))

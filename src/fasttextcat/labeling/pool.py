@@ -7,16 +7,16 @@ import numpy as np
 from fasttextcat._base.arrays import Array, Floats
 from fasttextcat._base.estimator import clone, twin_of
 from fasttextcat._core.search import pool as kernel
-from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._core.sparse.rows import RowSource
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
 from fasttextcat.features import term_weights
-from fasttextcat.features.corpus import Corpus
-from fasttextcat.features.vectorizer import Vectorizer
+from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.features.copies import first_copies
+from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.stores.weights import DenseWeights
-from fasttextcat.model_selection.splitting import first_copies
-from fasttextcat.pipeline.trainer import Plan
+from fasttextcat.pipeline.backend import LocalBackend, TrainingSet, on_rows
 
 _NEAR_COPY = 0.9  # cosine
 
@@ -27,12 +27,12 @@ class Pool:
     A place is fresh while its text has words, and neither it nor a copy has been dealt with.
     """
 
-    def __init__(self, corpus: Corpus, features: Vectorizer, seed: int) -> None:
+    def __init__(self, corpus: AnyTokenized, features: BaseVectorizer, seed: int) -> None:
         self.rows = np.random.default_rng(seed).permutation(len(corpus))  # by place
         self.places = np.argsort(self.rows)
         shuffled = corpus.take(self.rows)
-        self.vectorizer = _without_labels(features)
-        self.matrix = collect(self.vectorizer._learn(shuffled, None))
+        self.vectorizer, source = _without_labels(features).trained(shuffled, None)
+        self.matrix = collect(source)
         self.originals = first_copies(shuffled)
         self._has_words = np.diff(self.matrix.indptr) > 0
         self._scratch = np.zeros(self.matrix.n_terms, np.float32)
@@ -67,14 +67,16 @@ class Pool:
 
     def scores(self, learner: Learner, places: Array) -> Iterator[Floats]:
         """The scores of these texts, in batches, by a learner of the admitted terms."""
-        source, weights = self.narrowed(places), learner._linear_weights()
-        is_direct = weights is not None and learner._linear_input(source) is source
+        source, weights = self.narrowed(places), learner.linear_weights()
+        is_direct = weights is not None and learner.linear_input(source) is source
         if weights and is_direct and weights.n_outputs == 1 and 2 * len(places) > len(self):
             # One weight a term stays in the cache at full width, which saves the narrowing.
             wide = np.append(weights.column(0), np.float32(0))[self._columns, None]
             yield DenseWeights(wide, weights.bias).scores(self.matrix)[places]
         elif len(places):
-            yield from (np.ascontiguousarray(learner._scores(b)) for b in learner._batches(source))
+            yield from (
+                np.ascontiguousarray(learner.score_rows(b)) for b in learner.batches(source)
+            )
 
     def unlike(self, ranked: Array, n_wanted: int) -> Array:
         """The first of these places that are no near copies of each other."""
@@ -91,8 +93,8 @@ class Pool:
 
     def matches(self, keywords: list[str], n_wanted: int) -> Array:
         """The fresh places that the keywords weigh most in."""
-        wanted = collect(self.vectorizer._source(self.vectorizer._prepare(keywords))).indices
-        wanted = wanted[wanted < self.vectorizer.map_.vocabulary.n_columns]  # no subwords
+        wanted = collect(self.vectorizer.rows(keywords)).indices
+        wanted = wanted[wanted < self.vectorizer.n_whole_terms_]
         hits = np.flatnonzero(np.isin(self.matrix.indices, wanted))
         texts = np.searchsorted(self.matrix.indptr, hits, "right") - 1
         weights = np.bincount(texts, self.matrix.data[hits], len(self)) * self.is_fresh
@@ -100,17 +102,19 @@ class Pool:
         return found[np.argsort(-weights[found], kind="stable")[:n_wanted]]
 
 
-class PoolPlan(Plan):
-    """A plan whose vectorizer has already been fitted, on the pool."""
+class PoolBackend(LocalBackend):
+    """Trains on the terms and weights of the whole pool, in place of the labelled texts' own."""
 
-    def fit_features(self, corpus: Corpus, targets: Targets) -> tuple[Vectorizer, Rows]:
-        return twin_of(self.vectorizer), collect(self.vectorizer._source(corpus))
+    def __init__(self, pool: Pool) -> None:
+        self._fitted = pool.vectorizer
+
+    def vectorize(
+        self, vectorizer: BaseVectorizer, corpus: AnyTokenized, targets: Targets
+    ) -> TrainingSet:
+        return on_rows(twin_of(self._fitted), collect(self._fitted.corpus_rows(corpus)))
 
 
-def _without_labels(features: Vectorizer) -> Vectorizer:
-    vectorizer: Vectorizer = clone(features)
-    if vectorizer.term_weight in term_weights.FROM_LABELS:
-        vectorizer.term_weight = "idf"
-    if vectorizer._needs_labels():
-        vectorizer.select = vectorizer.max_features = None
-    return vectorizer
+def _without_labels(features: BaseVectorizer) -> BaseVectorizer:
+    if features.get_params()["term_weight"] in term_weights.FROM_LABELS:
+        features = clone(features, term_weight="idf")
+    return clone(features, select=None, max_features=None) if features.needs_labels else features

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from fasttextcat._base.arrays import Label, Labels
 from fasttextcat.errors import InputError
 from fasttextcat.io import clean_labels
 from fasttextcat.io.formulas import unguarded
@@ -19,7 +20,7 @@ class Session:
     def __init__(
         self,
         texts: Sequence[str],
-        ids: Sequence[Any],
+        ids: Sequence[object],
         answers: Journal,
         skips: Journal,
         classes: Sequence[str] = (),
@@ -30,7 +31,7 @@ class Session:
             raise InputError(f"{answers.path} has one label a text. Choose another file.")
         self.multilabel = multilabel or bool(answers.multilabel)
         self._answers, self._skips = answers, skips
-        self._ids: dict[str, Any] = {}
+        self._ids: dict[str, object] = {}
         for text, identity in zip(texts, ids, strict=True):
             if text.strip():
                 self._ids.setdefault(text, identity)
@@ -48,14 +49,13 @@ class Session:
         skipped = [rows[text] for text in (rows.keys() - known).intersection(self._texts_of(skips))]
         self.learner.skip(skipped)
         self.n_labelled, self.n_skipped = len(known), len(skipped)
-        self._history: list[tuple[int, Any]] = []  # the label is None for a skip
+        self._history: list[tuple[int, Labels]] = []  # the label is None for a skip
         self.has_settled = False
         self.row: int | None = None
         self._advance()
 
-    def answer(self, label: Any) -> None:
-        self._record(self._answers, label)
-        self.learner.teach([self.row], [label])
+    def answer(self, label: Labels) -> None:
+        self.learner.teach([self._record(self._answers, label)], [label])
         self.sizes.update(self._members(label))
         self.n_labelled += 1
         if self.n_labelled % _ANSWERS_BETWEEN_CHECKS == 0:
@@ -63,8 +63,7 @@ class Session:
         self._advance()
 
     def skip(self) -> None:
-        self._record(self._skips, None)
-        self.learner.skip([self.row])
+        self.learner.skip([self._record(self._skips, None)])
         self.n_skipped += 1
         self._advance()
 
@@ -82,7 +81,7 @@ class Session:
             self.sizes.subtract(self._members(label))
         return True
 
-    def class_named(self, name: str) -> Any:
+    def class_named(self, name: str) -> Label:
         """The class that a typed name stands for. An unknown name makes a new one."""
         label = clean_labels([name], self.classes).labels[0]
         if label not in self.classes:
@@ -93,14 +92,15 @@ class Session:
         """As the pool has them: in CSV, one that looks like a formula has gained an apostrophe."""
         return [text if text in self._ids else unguarded(text) for text in journal.texts]
 
-    def _record(self, journal: Journal, label: Any) -> None:
+    def _record(self, journal: Journal, label: Labels) -> int:
         assert self.row is not None
         text = self.texts[self.row]
         journal.add(self._ids[text], text, label)
         self._history.append((self.row, label))
+        return self.row
 
     def _advance(self) -> None:
         self.row = next(iter(self.learner.query(1).tolist()), None)
 
-    def _members(self, label: Any) -> list[Any]:
+    def _members(self, label: Labels) -> list[Label]:
         return label if self.multilabel else [label]

@@ -4,11 +4,9 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
 from fasttextcat._core.search.pool import top_two
-from fasttextcat.learners.base.learner import Learner, LogOddsMixin, log_softmax
+from fasttextcat.learners.base.learner import Learner
 
 STRATEGIES = ("margin", "least_confident", "entropy", "both_sides", "relevance", "random")
-
-_LOG_ODDS_OF_A_MARGIN = 4.0  # a biased sample cannot calibrate, so margins get a usual slope
 
 
 def priorities(strategy: str, scores: Floats, learner: Learner, relevant: int | None) -> Array:
@@ -25,16 +23,16 @@ def priorities(strategy: str, scores: Floats, learner: Learner, relevant: int | 
             return -top_two(-np.abs(scores))[0]
         first, second = top_two(scores)
         return first - second
-    log_odds = scores.astype(np.float64)
-    if not isinstance(learner, LogOddsMixin):
-        log_odds *= _LOG_ODDS_OF_A_MARGIN
+    logs = learner.log_probabilities(scores)
+    surest = logs.max(axis=1)
     if learner.multilabel_:
-        likelier = -np.logaddexp(0, -np.abs(log_odds))
-        logs, surest = np.c_[likelier, likelier - np.abs(log_odds)], likelier.sum(axis=1)
-    else:
-        logs = log_softmax(log_odds)
-        surest = logs.max(axis=1)
-    return surest if strategy == "least_confident" else (np.exp(logs) * logs).sum(axis=1)
+        against = learner.log_probabilities(-scores)
+        logs, surest = np.c_[logs, against], np.maximum(logs, against).sum(axis=1)
+    return (
+        surest
+        if strategy == "least_confident"
+        else (np.exp(logs) * np.nan_to_num(logs)).sum(axis=1)
+    )
 
 
 def above_boundary(scores: Floats, multilabel: bool) -> Mask:

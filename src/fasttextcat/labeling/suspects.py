@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, overload
+from itertools import chain, pairwise
+from typing import NamedTuple, overload
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Floats, Labels
+from fasttextcat._base.arrays import Array, Floats, Label, Labels
 from fasttextcat._base.estimator import Params
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput
+from fasttextcat.classifier import as_classifier, trainer_for
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.model_selection.splitting import Fold, Splits, as_classifier, model_first_or_last
+from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_last
+from fasttextcat.pipeline.trainer import FoldFit
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
 _SUSPECTS_PER_BATCH = 1024
@@ -22,8 +25,8 @@ _SUSPECTS_PER_BATCH = 1024
 
 class Suspect(NamedTuple):
     row: int
-    label: Any  # as given; for multi-label data, a list
-    suggested: Any  # the likeliest other label; for multi-label data, the list with one change
+    label: Labels  # as given; for multi-label data, a list
+    suggested: Labels  # the likeliest other label; for multi-label data, the list with one change
     score: float  # higher is more doubtful; above 0, the model prefers the suggestion
 
 
@@ -31,7 +34,7 @@ class Conflict(NamedTuple):
     """Texts with the same tokens, but not the same label."""
 
     rows: list[int]
-    labels: list[Any]
+    labels: list[Labels]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,8 +89,8 @@ class Suspects(Sequence[Suspect]):
 def suspect_labels(
     texts: TextInput,
     labels: Labels,
-    model: Any = None,
-    cv: Any = 5,
+    model: AnyLearner = None,
+    cv: CV = 5,
     *,
     groups: Labels = None,
     random_state: int | None = 0,
@@ -100,35 +103,32 @@ def suspect_labels(
     texts, labels, model = model_first_or_last(texts, labels, model)
     model = as_classifier(LinearSVM(_COST, class_weight="balanced") if model is None else model)
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
-        splits, plan = Splits(texts, labels, model, cv, groups, random_state), model._plan()
-        corpus, targets = splits.corpus(plan.vectorizer), splits.targets
-        has_margins = isinstance(plan.learner, LinearSVM)
+        splits = Splits(texts, labels, trainer := trainer_for(model), cv, groups, random_state)
+        targets, has_margins = splits.targets, trainer.learner.traits.has_margins
 
-        def doubts(fold: Fold) -> list[tuple[Array, Array, Floats]]:
-            vectorizer, learner = plan.fit(corpus.take(fold.trained), fold.lessons)
-            source, found, start = vectorizer._source(corpus.take(fold.tested)), [], 0
-            for batch in learner._batches(source):
-                rows = fold.tested[start : (start := start + len(batch))]
-                found.append(
-                    (rows, *_rivals(learner._scores(batch), targets.take(rows), has_margins))
-                )
-            return found
+        def judge(fit: FoldFit) -> list[tuple[Array, Array, Floats]]:
+            return [
+                (rows, *_contradictions(scores, targets.take(rows), has_margins))
+                for rows, scores in fit.scores()
+            ]
 
-        parts = [part for found in threads.run(doubts, splits.folds) for part in found]
-    rows, rivals, leads = map(np.concatenate, zip(*parts, strict=True))
+        parts = chain.from_iterable(splits.out_of_fold(trainer, judge))
+    rows, others, leads = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((rows, -leads))
     order = order[np.sort(np.unique(rows[order], return_index=True)[1])]  # splits may overlap
     is_unchecked = targets.codes != UNLABELLED
     is_unchecked[rows] = False
     unchecked = np.flatnonzero(is_unchecked).tolist()
-    conflicts = _conflicts(splits.first_copies, corpus.sequences.sizes > 0, targets)
-    contradicting = targets.classes[rivals[order]]
+    conflicts = _conflicts(
+        splits.first_copies, splits.corpus(trainer).parts[0].sequences.sizes > 0, targets
+    )
+    contradicting = targets.classes[others[order]]
     return Suspects(
         rows[order], leads[order], conflicts, unchecked, targets.labels(), contradicting
     )
 
 
-def _rivals(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array, Floats]:
+def _contradictions(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array, Floats]:
     """For each row, the class that most contradicts its labels, and by how much."""
     rows = np.arange(len(scores))
     if targets.multilabel or targets.n_outputs == 1:
@@ -138,21 +138,21 @@ def _rivals(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array,
     own = scores[rows, targets.codes]
     leads = scores - own[:, None]
     leads[rows, targets.codes] = -np.inf
-    doubts = leads.max(axis=1)
+    suspicions = leads.max(axis=1)
     if has_margins:  # a text between two classes is hard; one that its own rejects is mislabelled
-        doubts += 2 * np.maximum(1 - own, 0) * (doubts > 0)
-    return leads.argmax(axis=1), doubts
+        suspicions += 2 * np.maximum(1 - own, 0) * (suspicions > 0)
+    return leads.argmax(axis=1), suspicions
 
 
 def _conflicts(first_copies: Array, has_words: Array, targets: Targets) -> list[Conflict]:
     rows = np.flatnonzero(has_words & (targets.codes != UNLABELLED))
     rows = rows[np.argsort(first_copies[rows], kind="stable")]
-    texts, groups = first_copies[rows], targets.codes[rows]
-    kept = np.isin(texts, texts[1:][(texts[1:] == texts[:-1]) & (groups[1:] != groups[:-1])])
+    texts, codes = first_copies[rows], targets.codes[rows]
+    kept = np.isin(texts, texts[1:][(texts[1:] == texts[:-1]) & (codes[1:] != codes[:-1])])
     rows, labels = rows[kept], targets.take(rows[kept]).labels()
     starts = np.flatnonzero(np.diff(texts[kept], prepend=-1, append=-1)).tolist()
     return [Conflict(rows[i:j].tolist(), labels[i:j]) for i, j in pairwise(starts)]
 
 
-def _toggled(labels: list[Any], label: Any) -> list[Any]:
+def _toggled(labels: list[Labels], label: Label) -> list[Labels]:
     return [other for other in labels if other != label] if label in labels else [*labels, label]

@@ -1,7 +1,5 @@
 """The support vector machine with a kernel."""
 
-import warnings
-
 import numpy as np
 
 from fasttextcat._base import threads
@@ -14,8 +12,9 @@ from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import as_rows, collect, stack
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
-from fasttextcat.errors import ConvergenceWarning, InputError, as_sklearn
-from fasttextcat.learners.base.learner import LOG_ODDS_PER_MARGIN, Features, LogOddsMixin
+from fasttextcat.errors import InputError, warn_unsolved
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Workload, cost_grid
+from fasttextcat.learners.base.traits import LOG_ODDS_PER_MARGIN, TFIDF, FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.solvers.kernel_svm import KernelSolver, Solution
 from fasttextcat.learners.solvers.lanes import signed_costs
@@ -23,10 +22,9 @@ from fasttextcat.learners.stores.neighbour_index import product_work, squared_le
 
 _ABSENT = -10.0  # the score of an exclusive class without rows, far below any margin
 _MAX_KERNEL_VALUE = 1e30
-_UNSOLVED = "KernelSVM did not reach its tolerance. Scale the features, or lower C."
 
 
-class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
+class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
     """One SVM per class against the rest, solved by SMO. Two classes give scikit-learn's SVC."""
 
     gamma_: float
@@ -35,7 +33,8 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
     intercept_: Floats
     n_iter_: Codes
 
-    _log_odds_per_score = LOG_ODDS_PER_MARGIN
+    short_names = ("kernel-svm",)
+    traits = Traits(features=TFIDF, log_odds_per_score=LOG_ODDS_PER_MARGIN)
 
     def __init__(
         self,
@@ -89,7 +88,7 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
         check_number("cache_size", self.cache_size, 0, 1e9)
         check_integer("max_iter", self.max_iter, -1, 2**31 - 1)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         order, targets = distinct_examples(rows, targets)
         rows, targets = rows.take(order), targets.take(order)
         self.gamma_ = self._chosen_gamma(rows, targets.sample_weight)
@@ -100,6 +99,14 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
         places = np.searchsorted(used, duals.indices).astype(np.int32)
         self.duals_ = Rows(duals.indptr, places, duals.data, len(used))
         self._kernel = self._kernel_of(rows.take(used))
+
+    def tuning_grid(self) -> Grid:
+        return cost_grid(self.C)
+
+    def workload(self, n_tokens: int, targets: Targets) -> Workload:
+        n_texts = len(targets)
+        cause = f"it compares pairs of the {n_texts:,} texts for {targets.n_classes:,} classes"
+        return Workload(n_texts * (n_tokens + 10 * n_texts * targets.n_outputs) / 3e10, cause)
 
     def _solve(self, rows: Rows, targets: Targets) -> Rows:
         """The duals [output, row]. Also sets the intercepts and the counts of steps."""
@@ -129,7 +136,7 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
         duals, biases, n_steps, solved = zip(*(found[output] for output in outputs), strict=True)
         self.intercept_, self.n_iter_ = np.array(biases, np.float32), np.array(n_steps, np.int32)
         if not all(solved):
-            warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=5)
+            warn_unsolved(type(self).__name__)
         return stack(list(duals))
 
     def _chosen_gamma(self, rows: Rows, weights: Doubles) -> float:
@@ -143,7 +150,7 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
     def _kernel_of(self, rows: Rows) -> Kernel:
         return _kernel_on(csr.transpose(rows), self.kernel, self.gamma_, self.coef0, self.degree)
 
-    def _scores(self, source: RowSource) -> Floats:
+    def score_rows(self, source: RowSource) -> Floats:
         scores = np.empty((source.n_rows, self.n_outputs_), np.float32)
 
         def score(part: slice) -> None:
@@ -153,9 +160,6 @@ class KernelSVM(LogOddsMixin, stored_as="KernelSVM"):
 
         threads.run(score, threads.split(len(source), product_work(source, len(self.support_))))
         return np.add(scores, self.intercept_, out=scores)
-
-    def _suited_features(self) -> Features:
-        return "tfidf"
 
     def fitted_state(self) -> StateDict:
         return super().fitted_state() | {

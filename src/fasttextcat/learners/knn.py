@@ -1,7 +1,5 @@
 """The k nearest neighbours, by exact search on an inverted index."""
 
-from typing import Any
-
 import numpy as np
 
 from fasttextcat._base import threads
@@ -15,7 +13,9 @@ from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.incremental import IncrementalMixin, renumbered
-from fasttextcat.learners.base.learner import Features
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Workload
+from fasttextcat.learners.base.scorer import Neighbour
+from fasttextcat.learners.base.traits import TFIDF, FitContext, Traits
 from fasttextcat.learners.stores.neighbour_index import METRICS, NeighbourIndex
 
 _SMOOTHING = np.float32(0.01)  # keeps the logarithm of a class without votes finite
@@ -23,7 +23,7 @@ _SHARE_STEPS = np.float32(2**19)  # shares that differ by a step keep distinct l
 _NEIGHBOURS_PER_BATCH = 1 << 21
 
 
-class KNN(IncrementalMixin, stored_as="KNN"):
+class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
     """The nearest training rows vote, and ties go to the earlier row.
 
     A sample weight counts as so many copies of its row, each of which fills one of the places.
@@ -33,6 +33,9 @@ class KNN(IncrementalMixin, stored_as="KNN"):
     index_: NeighbourIndex  # of the training rows that have weight
     row_labels_: Rows  # [training row, class]
     row_weights_: Doubles
+
+    short_names = ("knn",)
+    traits = Traits(features=TFIDF)
 
     def __init__(
         self,
@@ -54,7 +57,7 @@ class KNN(IncrementalMixin, stored_as="KNN"):
 
     def kneighbors(
         self, X: Matrix = None, n_neighbors: int | None = None, return_distance: bool = True
-    ) -> Any:
+    ) -> tuple[Doubles, Array] | Array:
         """The distances and positions of each row's nearest training rows, nearest first.
 
         Without X, those of each training row among the others.
@@ -66,15 +69,38 @@ class KNN(IncrementalMixin, stored_as="KNN"):
             if X is None:
                 found, similarities = self._nearest_others(k)
             else:
-                found, similarities = self.index_.nearest(self._checked(X), k)
+                found, similarities = self.index_.nearest(self.checked_rows(X), k)
         positions = self._positions[found]
         return (self.index_.distances(similarities), positions) if return_distance else positions
 
-    def predict_proba(self, X: Matrix) -> Doubles:
+    def probabilities(self, scores: Floats) -> Doubles:
         """Each class's share of the votes."""
-        with threads.thread_limit(self.n_jobs):
-            shares = self._shares(self._checked(X)).astype(np.float64)
-        return shares if self.multilabel_ else shares / shares.sum(axis=1, keepdims=True)
+        odds = np.exp(scores.astype(np.float64))
+        shares = odds - _SMOOTHING
+        if self.multilabel_ or self.n_outputs_ < len(self.classes_):
+            shares = (odds * (1 + _SMOOTHING) - _SMOOTHING) / (1 + odds)
+            shares = shares if self.multilabel_ else np.c_[1 - shares, shares]
+        elif self.n_outputs_ == 1:
+            return np.ones(scores.shape)
+        shares = np.rint(shares * _SHARE_STEPS).clip(0, _SHARE_STEPS)
+        return shares / (_SHARE_STEPS if self.multilabel_ else shares.sum(axis=1, keepdims=True))
+
+    def log_probabilities(self, scores: Floats) -> Doubles:
+        with np.errstate(divide="ignore"):
+            return np.log(self.probabilities(scores))
+
+    def nearest_examples(self, row: Rows) -> list[Neighbour]:
+        (rows,), (similarities,) = self._neighbours(row)
+        lists = label_lists(self.classes_, self.row_labels_.take(rows))
+        labels = lists if self.multilabel_ else [own[0] for own in lists]
+        return list(map(Neighbour, rows.tolist(), labels, similarities.tolist()))
+
+    def tuning_grid(self) -> Grid:
+        return {"n_neighbors": [self.n_neighbors, 5, 15, 30, 60]}
+
+    def workload(self, n_tokens: int, targets: Targets) -> Workload:
+        cause = f"it compares every pair of the {len(targets):,} texts"
+        return Workload(len(targets) * n_tokens / 1e12, cause)
 
     def check_params(self) -> None:
         check_integer("n_neighbors", self.n_neighbors, 1)
@@ -83,14 +109,16 @@ class KNN(IncrementalMixin, stored_as="KNN"):
         if (self.weights, self.metric) == ("distance", "dot"):
             raise InputError("A dot product is no distance. Use weights='similarity' with it.")
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         if not targets.sample_weight.any():
             raise InputError("Every sample weight is zero, which leaves nothing to learn from.")
         weighty = rows if targets.sample_weight.all() else rows.take(targets.sample_weight > 0)
         index = NeighbourIndex.of(weighty, self.metric)
         self._take(index, targets.membership(), targets.sample_weight.copy())
 
-    def _add(self, rows: Rows, targets: Targets, moved: Codes) -> None:
+    def learn_batch(self, rows: Rows, targets: Targets, moved: Codes, context: FitContext) -> None:
+        if self.metric != self.index_.metric:
+            raise InputError(f"The rows so far are indexed by {self.index_.metric}. Call fit.")
         earlier = renumbered(self.row_labels_, moved, targets.n_classes)
         self._take(
             self.index_.extended(rows.take(targets.sample_weight > 0)),
@@ -113,11 +141,6 @@ class KNN(IncrementalMixin, stored_as="KNN"):
         k = min(self.n_neighbors, self.index_.n_documents)
         found, similarities = self.index_.nearest(collect(source), k)
         return self._positions[found].astype(np.int32), similarities
-
-    def _labels_of(self, positions: Array) -> list[Any]:
-        """The label, or list of labels, of each of these training rows."""
-        lists = label_lists(self.classes_, self.row_labels_.take(positions))
-        return lists if self.multilabel_ else [labels[0] for labels in lists]
 
     def _nearest_others(self, k: int) -> tuple[Codes, Doubles]:
         found, similarities = self.index_.nearest(self.index_.documents(), k + 1)
@@ -149,7 +172,7 @@ class KNN(IncrementalMixin, stored_as="KNN"):
         np.rint(shares, out=shares)
         return np.minimum(shares / _SHARE_STEPS, 1, out=shares)
 
-    def _scores(self, source: RowSource) -> Floats:
+    def score_rows(self, source: RowSource) -> Floats:
         shares = self._shares(source)
         if self.multilabel_:
             return np.log((shares + _SMOOTHING) / (1 - shares + _SMOOTHING))
@@ -157,9 +180,6 @@ class KNN(IncrementalMixin, stored_as="KNN"):
         if self.n_outputs_ == 1:
             return np.log(shares[:, -1:] / shares[:, :1])
         return np.log(shares, out=shares)
-
-    def _suited_features(self) -> Features:
-        return "tfidf"
 
     def fitted_state(self) -> StateDict:
         own = {"index": self.index_, "labels": self.row_labels_, "weights": self.row_weights_}

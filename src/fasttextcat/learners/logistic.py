@@ -1,11 +1,10 @@
 """Logistic regression, one class against the rest or multinomial."""
 
-import warnings
 from functools import cache
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, ClassWeight, Codes, Doubles, Floats, Matrix
+from fasttextcat._base.arrays import Array, ClassWeight, Codes, Doubles, Floats
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat._core.scoring.probabilities import fill_logistic
 from fasttextcat._core.solvers.logistic import Solver
@@ -13,28 +12,27 @@ from fasttextcat._core.solvers.logistic_binary import BinarySolver
 from fasttextcat._core.solvers.logistic_softmax import SoftmaxSolver
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.outputs import as_outputs, log_softmax
 from fasttextcat._data.targets import Targets
-from fasttextcat._storage.state import State, StateDict
-from fasttextcat.errors import ConvergenceWarning, as_sklearn
-from fasttextcat.learners.base.learner import LogOddsMixin, log_softmax, sigmoids
-from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, cost_grid
+from fasttextcat.learners.base.linear import IterativeLinearLearner
+from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.solvers import logistic_newton as newton
 from fasttextcat.learners.solvers.distinct import distinct_examples
-from fasttextcat.learners.solvers.lanes import signed_costs, train_blocks
-from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
+from fasttextcat.learners.solvers.lanes import Solved, Trained, signed_costs, train_blocks
+from fasttextcat.learners.stores.weights import LANES, DenseWeights, zero_table
 
 _FLOAT32_TOL = 1e-6  # the closest that the dual solvers can measure
-_UNSOLVED = "LogisticRegression did not reach its tolerance. Scale the features, or lower C."
 
 
-class LogisticRegression(LogOddsMixin, TrainedLinearLearner, stored_as="LogisticRegression"):
+class LogisticRegression(ProbabilityMixin, IterativeLinearLearner, stored_as="LogisticRegression"):
     """Minimises the penalty plus C times the log loss, to within the share `tol` of the optimum.
 
     "ovr" has LIBLINEAR's objective, which penalises the intercept. "multinomial" has that of
     scikit-learn's other solvers, which does not. Multi-label data is always "ovr".
     """
 
-    n_iter_: int
+    short_names = ("logistic",)
 
     def __init__(
         self,
@@ -61,19 +59,25 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner, stored_as="Logistic
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def predict_proba(self, X: Matrix) -> Doubles:
+    @property
+    def traits(self) -> Traits:
+        return Traits(solves_costs_together=(self.multi_class, self.penalty) == ("ovr", "l2"))
+
+    def probabilities(self, scores: Floats) -> Doubles:
         """The softmax of the scores; for "ovr", their sigmoids as shares of the row's sum."""
-        scores = self.decision_function(X)
-        if self.multilabel_ or scores.ndim == 1:
-            return sigmoids(scores)
+        if self.multilabel_ or self.n_outputs_ == 1:
+            return super().probabilities(scores)
         probabilities = np.empty(scores.shape)
         fill_logistic(scores, probabilities, one_vs_rest=self.multi_class == "ovr")
         return probabilities
 
-    def _log_probabilities_of(self, log_odds: Floats) -> Doubles:
-        if self.multi_class == "ovr" and log_odds.ndim == 2 and not self.multilabel_:
-            return log_softmax(-np.logaddexp(0, -log_odds.astype(np.float64)))
-        return super()._log_probabilities_of(log_odds)
+    def log_probabilities(self, scores: Floats) -> Doubles:
+        if self.multi_class == "ovr" and self.n_outputs_ > 1 and not self.multilabel_:
+            return log_softmax(-np.logaddexp(0, -scores.astype(np.float64)))
+        return super().log_probabilities(scores)
+
+    def tuning_grid(self) -> Grid:
+        return cost_grid(self.C)
 
     def check_params(self) -> None:
         check_number("C", self.C, 1e-12, 1e12)
@@ -84,65 +88,53 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner, stored_as="Logistic
         check_number("intercept_scaling", self.intercept_scaling, 1e-6, 1e6)
         check_integer("max_iter", self.max_iter, 1, 10**9)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         order, targets = distinct_examples(rows, targets)
         costs = self.C * targets.sample_weight
         jointly = self.multi_class == "multinomial" and not targets.multilabel
         if jointly:
             costs *= targets.class_factors(self.class_weight)[targets.codes]
-        outcomes: list[tuple[bool, int]] = []
         # With rows of one class only, an intercept without a penalty has no optimum.
         if jointly and np.count_nonzero(np.bincount(targets.codes, costs)) > 1:
-            self.weights_ = self._fit_multinomial(rows, order, targets, costs, outcomes)
+            self.take_solution(self._fit_multinomial(rows, order, targets, costs))
         else:
-            self.weights_ = self._fit_one_vs_rest(rows, order, targets, outcomes)
-        self.n_iter_ = max(n_steps for _, n_steps in outcomes)
-        if not all(solved for solved, _ in outcomes):
-            warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=4)
+            self.take_solution(self._fit_one_vs_rest(rows, order, targets))
 
-    def _fit_one_vs_rest(
-        self, rows: Rows, order: Codes, targets: Targets, outcomes: list[tuple[bool, int]]
-    ) -> LinearWeights:
+    def _fit_one_vs_rest(self, rows: Rows, order: Codes, targets: Targets) -> Trained:
         costs_of = signed_costs(targets, self.C, self.class_weight)
         squared_norms, seed = csr.row_sums(rows, squared=True), seed_of(self.random_state)
         feature = self.intercept_scaling if self.fit_intercept else 0.0
         columns = cache(lambda: newton.columns_with_bias(rows.take(order), feature))
         penalties = np.ones(rows.n_terms + 1, np.float32)
 
-        def solve_l1(outputs: slice, weights: Floats) -> Floats:
+        def solve_l1(outputs: slice, weights: Floats) -> Solved:
             costs = costs_of(outputs)[order]
             loss, width = newton.BinaryLoss(costs), costs.shape[1]
             table, solved, n_steps = newton.solve_l1(
                 columns(), penalties, loss, width, self.tol, self.max_iter
             )
-            outcomes.append((solved, n_steps))
             weights[:, :width] = table[:-1]
-            return table[-1] * np.float32(feature)
+            return Solved(table[-1] * np.float32(feature), n_steps, solved)
 
-        def solve_l2(outputs: slice, weights: Floats) -> Floats:
+        def solve_l2(outputs: slice, weights: Floats) -> Solved:
             costs, duals = costs_of(outputs), zero_table(rows.n_rows, 2 * LANES)
             solver = BinarySolver(rows, order, squared_norms, costs, weights, duals, feature)
             bias, solved, n_epochs = self._solve_dual(solver, seed + outputs.start)
-            outcomes.append((True, n_epochs))
+            converged = True
             for lane in range(0 if solved else costs.shape[1]):
                 start = np.r_[weights[:, lane], bias[lane] / (feature or 1)][:, None]
                 loss = newton.BinaryLoss(costs[order, lane, None])
                 found, solved = newton.solve_l2(columns(), penalties, loss, start, self.tol)
                 weights[:, lane], bias[lane] = found[:-1, 0], found[-1, 0] * feature
-                outcomes.append((solved, n_epochs))
-            return bias[: costs.shape[1]]
+                converged &= solved
+            return Solved(bias[: costs.shape[1]], n_epochs, converged)
 
         solve = solve_l1 if self.penalty == "l1" else solve_l2
         return train_blocks(rows.n_terms, targets.n_outputs, solve)
 
     def _fit_multinomial(
-        self,
-        rows: Rows,
-        order: Codes,
-        targets: Targets,
-        costs: Doubles,
-        outcomes: list[tuple[bool, int]],
-    ) -> LinearWeights:
+        self, rows: Rows, order: Codes, targets: Targets, costs: Doubles
+    ) -> Trained:
         n_classes, classes = targets.n_classes, targets.codes
         if n_classes == 2 and self.penalty == "l2":
             costs = costs / 2  # the weights w / 2 and -w / 2 have half the penalty of w
@@ -174,18 +166,10 @@ class LogisticRegression(LogOddsMixin, TrainedLinearLearner, stored_as="Logistic
                 start = np.vstack([table, bias / (feature or 1)])
                 exact, solved = newton.solve_l2(columns(), penalties, loss, start, self.tol)
                 table, bias = exact[:-1], exact[-1] * feature
-        outcomes.append((solved, n_steps))
-        if n_classes == 2:
-            return DenseWeights(np.diff(table), np.diff(bias))
-        return DenseWeights(table, bias - bias.mean())
+        bias = bias if n_classes == 2 else bias - bias.mean()
+        weights = DenseWeights(*(as_outputs(part, targets.n_outputs) for part in (table, bias)))
+        return Trained(weights, n_steps, solved)
 
     def _solve_dual(self, solver: Solver, seed: int) -> tuple[Floats, bool, int]:
         bias, solved, n_epochs = solver.solve(max(self.tol, _FLOAT32_TOL), self.max_iter, seed)
         return bias, solved and self.tol >= _FLOAT32_TOL, n_epochs
-
-    def fitted_state(self) -> StateDict:
-        return super().fitted_state() | {"n_iter": self.n_iter_}
-
-    def restore_fitted(self, state: State) -> None:
-        super().restore_fitted(state)
-        self.n_iter_ = state.integer("n_iter")

@@ -1,6 +1,6 @@
 """A language model for each class (Peng, Schuurmans and Wang, 2004)."""
 
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,15 +11,17 @@ from fasttextcat._core.solvers import markov
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import as_rows, stack
+from fasttextcat._data.outputs import as_outputs
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
+from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.chains import ngram_links
 from fasttextcat.features.vocabulary import MAX_NGRAM
 from fasttextcat.learners.base.class_sums import ClassSumLearner
 from fasttextcat.learners.base.counting import CountingMixin
-from fasttextcat.learners.base.learner import LEAST_PRIOR, Features
-from fasttextcat.learners.base.traits import origin
+from fasttextcat.learners.base.learner import LEAST_PRIOR, Grid, Workload
+from fasttextcat.learners.base.traits import COUNTS, FitContext, Traits
 from fasttextcat.learners.stores.weights import (
     LANES,
     DenseWeights,
@@ -44,6 +46,9 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
     """
 
     _links: Codes  # as `ngram_links` gives them
+    _counts_in_units: bool  # not in a model of format 1
+
+    short_names = ("markov",)
 
     def __init__(
         self,
@@ -60,29 +65,44 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
         self.smoothing = smoothing
         self.n_jobs = n_jobs
 
-    def _sum(self, rows: Rows, targets: Targets) -> tuple[Rows, Any]:
-        if (made := origin()) is not None:
-            self._links = _checked_links(made.vectorizer)
-        elif len(getattr(self, "_links", ())) != rows.n_terms:
-            self._links = np.arange(rows.n_terms, dtype=np.int32)[:, None].repeat(3, axis=1)
-            self._links[:, 0] = 1
-        return super()._sum(rows, targets)
+    @property
+    def traits(self) -> Traits:
+        is_words = self.unit == "words"
+        features = {
+            "ngram_range": (1, self.order or _USUAL_ORDERS["words" if is_words else "characters"]),
+            "tokens": "punctuation" if is_words else "characters",
+        }
+        return Traits(negative_values=False, features={**COUNTS, **features}, fixed_features=True)
 
-    def _derive_weights(self) -> LinearWeights:
+    def tuning_grid(self) -> Grid:
+        return {"backoff": [self.backoff, 1.0, 3.0, 8.0, 20.0]}
+
+    def workload(self, n_tokens: int, targets: Targets) -> Workload:
+        cause = f"it weighs the n-grams of {n_tokens:,} tokens for {targets.n_classes:,} classes"
+        return Workload(targets.multilabel * n_tokens * targets.n_outputs / 2e8, cause)
+
+    def read_context(self, context: FitContext) -> None:
+        self._counts_in_units = True
+        if context.vectorizer is not None:
+            self._links = _checked_links(context.vectorizer)
+        elif len(getattr(self, "_links", ())) != self.n_features_in_:
+            self._links = np.arange(self.n_features_in_, dtype=np.int32)[:, None].repeat(3, axis=1)
+            self._links[:, 0] = 1
+
+    def derive_weights(self) -> LinearWeights:
         if self.multilabel_:
             return self._label_weights()
         priors = np.log(np.maximum(self.sizes_ / self.sizes_.sum(), LEAST_PRIOR))
         columns = self._weigh(self.sums_)
         if self.n_outputs_ == 1:
-            first, second = columns.to_dense()
-            return DenseWeights((second - first)[:, None], priors[1:] - priors[0])
+            return DenseWeights(as_outputs(columns.to_dense().T, 1), as_outputs(priors, 1))
         if self.n_outputs_ <= LANES:
             return weights_from_columns(columns, priors)
         return SparseWeights(csr.transpose(columns), priors)  # few classes share an n-gram
 
     def _label_weights(self) -> LinearWeights:
         """Each label's model, less that of all other rows."""
-        table, (whole, size) = zero_table(self.n_features_in_, self.n_outputs_), self._totals()
+        table, (whole, size) = zero_table(self.n_features_in_, self.n_outputs_), self.totals()
 
         def fill(label: int) -> None:
             own = self.sums_.slice(label, label + 1)
@@ -96,6 +116,7 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
         return DenseWeights(table, np.log(odds))
 
     def _weigh(self, counts: Rows) -> Rows:
+        counts = _in_units(counts) if self._counts_in_units else counts
         weights, lengths = np.zeros(len(counts.data), np.float32), self._links[:, 0]
         order = min(self.order or MAX_NGRAM, int(lengths.max()))
         uniform = 1 / max(int(np.count_nonzero(lengths == 1)), 1)
@@ -114,15 +135,6 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
         threads.run(weigh, threads.split(counts.n_rows, 30 * counts.work, 1))
         return counts.with_data(weights)
 
-    def _suited_features(self) -> Features:
-        return {
-            "ngram_range": (1, self.order or _USUAL_ORDERS[self.unit]),
-            "tokens": "punctuation" if self.unit == "words" else "characters",
-            "tf": "raw",
-            "term_weight": None,
-            "norm": None,
-        }
-
     def check_params(self) -> None:
         if self.order is not None:
             check_integer("order", self.order, 1, MAX_NGRAM)
@@ -131,17 +143,31 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
         check_number("smoothing", self.smoothing, 1e-6, 1 - 1e-6)
 
     def fitted_state(self) -> StateDict:
-        return super().fitted_state() | {"links": self._links}
+        return super().fitted_state() | {"links": self._links, "units": self._counts_in_units}
 
     def restore_fitted(self, state: State) -> None:
+        self._counts_in_units = state.has("units") and state.get("units", bool)
         n_terms = state.integer("n_features", 1)
         self._links = links = state.array("links", np.int32, n_terms, 3)
         state.require(links.min() >= 0 and links[:, 1:].max() < n_terms, "a link is out of range")
         super().restore_fitted(state)
 
 
-def _checked_links(vectorizer: Any) -> Codes:
-    features = vectorizer.map_
+def _in_units(counts: Rows) -> Rows:
+    """Each class's counts over that of an n-gram that it has seen once.
+
+    Weighted or repeated rows would otherwise pass for more evidence, and leave a class less for
+    the n-grams that it has not seen. In any language, over a tenth of the n-grams occur once.
+    """
+    data = counts.data.copy()
+    for start, stop in pairwise(counts.indptr.tolist()):
+        if len(seen := data[start:stop][data[start:stop] > 0]):
+            data[start:stop] /= np.partition(seen, len(seen) // 10)[len(seen) // 10]
+    return counts.with_data(data)
+
+
+def _checked_links(vectorizer: BaseVectorizer) -> Codes:
+    (features,) = vectorizer.feature_maps.values()
     links = ngram_links(features.vocabulary)
     are_counts = features.tf == "raw" and features.norm is None and (features.weights == 1).all()
     is_whole = links.min() >= 0 and links[:, 1:].max() < len(links) == features.n_terms

@@ -1,8 +1,7 @@
 """A neural network with ReLU hidden layers, on sparse rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,8 @@ from fasttextcat._data.matrices import rows_from_lists
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base.learner import LogOddsMixin
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Rewrite, Workload
+from fasttextcat.learners.base.traits import FitContext
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
 
@@ -26,7 +26,7 @@ _UNITS_PER_BATCH = 1 << 18  # hidden outputs that stay in the cache between laye
 _MAX_START_BIAS = 0.3
 
 
-class MLP(LogOddsMixin, stored_as="MLP"):
+class MLP(ProbabilityMixin, stored_as="MLP"):
     """A multi-layer perceptron that minimises the log loss, with dropout and early stopping.
 
     Early stopping picks the number of epochs on held-out rows, and then trains again on all rows.
@@ -34,6 +34,8 @@ class MLP(LogOddsMixin, stored_as="MLP"):
 
     layers_: list[LinearWeights]
     loss_curve_: list[float]
+
+    short_names = ("mlp",)
 
     def __init__(
         self,
@@ -77,8 +79,8 @@ class MLP(LogOddsMixin, stored_as="MLP"):
         return len(self.loss_curve_)
 
     def _hidden_sizes(self) -> list[int]:
-        given: Any = self.hidden_layer_sizes
-        sizes = list(given) if isinstance(given, list | tuple | np.ndarray) else [given]
+        given = self.hidden_layer_sizes
+        sizes = list(given) if isinstance(given, Iterable) else [given]
         if not sizes:
             raise InputError("hidden_layer_sizes is empty. For no layer, use LogisticRegression.")
         for size in sizes:
@@ -95,7 +97,7 @@ class MLP(LogOddsMixin, stored_as="MLP"):
         check_integer("n_iter_no_change", self.n_iter_no_change, 1)
         check_number("tol", self.tol, 0, 1)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         order, targets = distinct_examples(rows, targets)
         seed, sizes = seed_of(self.random_state), [*self._hidden_sizes(), targets.n_outputs]
         typical_length = csr.row_sums(rows, squared=True)[order].mean() ** 0.5
@@ -140,6 +142,13 @@ class MLP(LogOddsMixin, stored_as="MLP"):
             for table, size in zip(tables, sizes, strict=True)
         ]
 
+    def tuning_grid(self) -> Grid:
+        return {"dropout": [self.dropout, 0.1, 0.3, 0.5]}
+
+    def workload(self, n_tokens: int, targets: Targets) -> Workload:
+        cause = f"it makes many passes over {n_tokens:,} tokens and {targets.n_classes:,} classes"
+        return Workload((n_tokens + len(targets) * targets.n_outputs) / 2e7, cause)
+
     def _schedule(
         self, start: Callable[[float], mlp.Trainer], training: Codes, held_out: Codes
     ) -> tuple[float, int]:
@@ -162,7 +171,7 @@ class MLP(LogOddsMixin, stored_as="MLP"):
                 break
         return best_epoch, best_loss
 
-    def _scores(self, source: RowSource) -> Floats:
+    def score_rows(self, source: RowSource) -> Floats:
         scores = np.empty((source.n_rows, self.n_outputs_), np.float32)
         widest = max(layer.n_outputs for layer in self.layers_)
         size = max(1, _UNITS_PER_BATCH // widest)
@@ -182,7 +191,7 @@ class MLP(LogOddsMixin, stored_as="MLP"):
             outputs.append(layer.scores(mlp.rectified(outputs[-1])))
         return outputs
 
-    def _contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
+    def contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
         """The score as bias + sum(contributions): linear, given the units that fire on this row."""
         hidden = self._outputs(row)[:-1]
         slopes, bias = np.eye(1, self.n_outputs_, output)[0], 0.0
@@ -193,7 +202,7 @@ class MLP(LogOddsMixin, stored_as="MLP"):
         contributions = row.data * (first.dense(row.indices) @ slopes)
         return row.indices, contributions, float(bias + first.bias @ slopes)
 
-    def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
+    def rewrite_weights(self, rewrite: Rewrite) -> bool:
         self.layers_ = [rewrite(self.layers_[0]), *self.layers_[1:]]
         return True
 

@@ -1,7 +1,5 @@
 """The averaged perceptron."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fasttextcat._base.arrays import Array, ClassWeight, Codes, Floats, Mask
@@ -13,24 +11,28 @@ from fasttextcat._data.matrices import rows_from_lists
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.learners.base.incremental import IncrementalMixin
-from fasttextcat.learners.base.learner import LogOddsMixin
-from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Rewrite
+from fasttextcat.learners.base.linear import IterativeLinearLearner
+from fasttextcat.learners.base.traits import FitContext
 from fasttextcat.learners.solvers.distinct import distinct_examples
-from fasttextcat.learners.solvers.lanes import signed_costs, train_blocks
-from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
+from fasttextcat.learners.solvers.lanes import Solved, signed_costs, train_blocks
+from fasttextcat.learners.stores.weights import LANES, DenseWeights, zero_table
 
 _BIAS_RATE = 0.1  # against 1 for what a step does to a typical row through the weights
 _UNSEEN_HANDICAP = 100  # keeps a class without examples from winning where all scores are negative
 
 
-class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as="Perceptron"):
+class Perceptron(
+    ProbabilityMixin, IncrementalMixin, IterativeLinearLearner, stored_as="Perceptron"
+):
     """One perceptron per class against the rest, whose weights are averaged over all visits.
 
     A row causes a step unless it is right by more than `margin`, where one step moves a typical
     row's score by about 1. `partial_fit` makes one pass over each batch after the first.
     """
 
-    n_iter_: int
+    short_names = ("perceptron",)
+
     rate_: float  # the size of a step: one over the mean squared length of a row
     n_averaged_: int  # the rows that the average stands for
     seen_: Mask  # the classes that have had an example
@@ -58,20 +60,23 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as
         check_integer("max_iter", self.max_iter, 1, 10**9)
         check_choice("fit_intercept", self.fit_intercept, (True, False))
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         self.n_averaged_, self.rate_, self.latest_ = 0, 0.0, None
         self.seen_ = targets.class_totals() > 0
         if self._has_one_class:
             self.latest_ = np.zeros((rows.n_terms + 1, 1), np.float32)
         self._train(rows, targets, self.max_iter, None)
 
-    def _add(self, rows: Rows, targets: Targets, moved: Codes) -> None:
+    def learn_batch(self, rows: Rows, targets: Targets, moved: Codes, context: FitContext) -> None:
         mean = np.vstack([self.weights_.dense(), self.weights_.bias + self._handicaps])
         self.latest_ = self._grown(mean if self.latest_ is None else self.latest_, moved)
         seen = targets.class_totals() > 0
         seen[moved] |= self.seen_
         self.seen_ = seen
         self._train(rows, targets, 1, self._grown(mean, moved))
+
+    def tuning_grid(self) -> Grid:
+        return {"margin": [self.margin, 0.1, 0.25, 0.5, 1.0]}
 
     def _train(self, rows: Rows, targets: Targets, n_passes: int, mean: Floats | None) -> None:
         """Continues from `latest_`, if any, and blends the new average with the earlier `mean`."""
@@ -85,10 +90,10 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as
         rate, bias_rate = self.rate_, _BIAS_RATE * self.fit_intercept
         seed = seed_of(self.random_state) + self.n_averaged_
         self.n_averaged_ += len(order)
-        latest, handicaps, passes = self.latest_, self._handicaps, []
+        latest, handicaps = self.latest_, self._handicaps
         share = len(order) / self.n_averaged_
 
-        def solve(outputs: slice, weights: Floats) -> Floats:
+        def solve(outputs: slice, weights: Floats) -> Solved:
             width, bias = outputs.stop - outputs.start, np.zeros(LANES, np.float32)
             examples = zero_table(rows.n_rows, 2 * LANES)
             examples[:, :width] = costs_of(outputs)
@@ -102,17 +107,15 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as
                 n_passes=n_passes,
                 seed=seed,
             )
-            passes.append(n_done)
             if latest is not None:
                 latest[:-1, outputs], latest[-1, outputs] = weights[:, :width], bias[:width]
             perceptron.average(rows, order, examples, weights, bias, rate, bias_rate)
             if mean is not None:
                 weights[:, :width] += (1 - share) * (mean[:-1, outputs] - weights[:, :width])
                 bias[:width] += (1 - share) * (mean[-1, outputs] - bias[:width])
-            return bias[:width] - handicaps[outputs]
+            return Solved(bias[:width] - handicaps[outputs], n_done)
 
-        self.weights_ = train_blocks(rows.n_terms, targets.n_outputs, solve)
-        self.n_iter_ = max(passes)
+        self.take_solution(train_blocks(rows.n_terms, targets.n_outputs, solve))
         if self._has_one_class:  # a lone output above 0 would mean the second class
             self.weights_ = DenseWeights(zero_table(rows.n_terms, 1), np.zeros(1))
 
@@ -137,13 +140,12 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as
             return np.diff(grown) / np.float32(len(moved))
         return grown
 
-    def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
+    def rewrite_weights(self, rewrite: Rewrite) -> bool:
         self.latest_ = None
-        return super()._rewrite_weights(rewrite)
+        return super().rewrite_weights(rewrite)
 
     def fitted_state(self) -> StateDict:
         return super().fitted_state() | {
-            "n_iter": self.n_iter_,
             "rate": self.rate_,
             "n_averaged": self.n_averaged_,
             "seen": self.seen_,
@@ -152,7 +154,7 @@ class Perceptron(LogOddsMixin, IncrementalMixin, TrainedLinearLearner, stored_as
 
     def restore_fitted(self, state: State) -> None:
         super().restore_fitted(state)
-        self.n_iter_, self.rate_ = state.integer("n_iter"), state.number("rate", 0, 1e12)
+        self.rate_ = state.number("rate", 0, 1e12)
         self.n_averaged_ = state.integer("n_averaged", 0, 2**62)
         self.seen_, self.latest_ = state.array("seen", np.bool_, len(self.classes_)), None
         if state.has("latest"):

@@ -7,18 +7,20 @@ from fasttextcat._base.parameters import check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._data.matrices import as_rows
 from fasttextcat.learners.base.class_sums import ClassSumLearner
-from fasttextcat.learners.base.learner import Features, LogOddsMixin
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin
+from fasttextcat.learners.base.traits import TFIDF, Traits
 from fasttextcat.learners.stores.weights import LinearWeights, weights_from_columns
 
 
-class Rocchio(LogOddsMixin, ClassSumLearner, stored_as="Rocchio"):
+class Rocchio(ProbabilityMixin, ClassSumLearner, stored_as="Rocchio"):
     """A class's prototype is `beta` times its mean row less `gamma` times the mean of the rest.
 
     Negative feedback can cancel a term but not turn it against the class, so prototypes stay
     sparse. They have unit length, so that for a row of unit length each score is a cosine.
     """
 
-    _log_odds_per_score = 32.0
+    short_names = ("rocchio",)
+    traits = Traits(features=TFIDF, log_odds_per_score=32.0)
 
     def __init__(
         self, beta: float = 16.0, gamma: float | None = None, *, n_jobs: int | None = None
@@ -32,9 +34,9 @@ class Rocchio(LogOddsMixin, ClassSumLearner, stored_as="Rocchio"):
         if self.gamma is not None:
             check_number("gamma", self.gamma, 0, 1e6)
 
-    def _derive_weights(self) -> LinearWeights:
-        sums, sizes = self._class_rows(), self.sizes_[: len(self.classes_)]
-        totals, size = self._totals()
+    def derive_weights(self) -> LinearWeights:
+        sums, sizes = self.class_rows(), self.sizes_[: len(self.classes_)]
+        totals, size = self.totals()
         lengths = np.diff(sums.indptr)
         own = sums.data * _reciprocals(sizes).repeat(lengths)
         rest = totals.astype(np.float32)[sums.indices]
@@ -54,14 +56,14 @@ class Rocchio(LogOddsMixin, ClassSumLearner, stored_as="Rocchio"):
         difference = csr.multiply(as_rows([[-1, 1]]), prototypes)
         return weights_from_columns(difference, np.diff(bias))
 
+    def tuning_grid(self) -> Grid:
+        return {"gamma": [self.gamma, 0.0, 4.0, 16.0]}
+
     def _feedback(self) -> float:
         """Shared terms cancel between rival classes, but a label has no rival to cancel them."""
         if self.gamma is None:
             return 3.0 if self.multilabel_ else 0.25
         return self.gamma / self.beta
-
-    def _suited_features(self) -> Features:
-        return "tfidf"
 
 
 def _reciprocals(values: Doubles) -> Floats:

@@ -1,12 +1,11 @@
 """The linear support vector machine."""
 
-import warnings
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from fasttextcat._base.arrays import ClassWeight, Codes, Doubles, Floats
+from fasttextcat._base.estimator import clone
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat._core.scoring import tables
 from fasttextcat._core.search import shortlists
@@ -14,21 +13,25 @@ from fasttextcat._core.solvers import svm
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.targets import Targets
-from fasttextcat._storage.state import State, StateDict
-from fasttextcat.errors import ConvergenceWarning, as_sklearn
-from fasttextcat.learners.base.linear import TrainedLinearLearner
+from fasttextcat.learners.base.learner import Grid, Learner, cost_grid
+from fasttextcat.learners.base.linear import IterativeLinearLearner
+from fasttextcat.learners.base.traits import LOG_ODDS_PER_MARGIN, FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.solvers.hard_negatives import (
     NEGATIVES,
+    PartSolver,
     mines_negatives,
     train_on_hard_negatives,
 )
-from fasttextcat.learners.solvers.lanes import is_scattered, signed_costs, train_blocks
+from fasttextcat.learners.solvers.lanes import Solved, Trained, is_scattered, signed_costs
 from fasttextcat.learners.solvers.svm_newton import solve_by_newton
-from fasttextcat.learners.stores.weights import LinearWeights, zero_table
+from fasttextcat.learners.stores.weights import zero_table
+
+_FLOAT32_TOL = 1e-6  # the closest that coordinate descent can measure
+_ROUGH_TOL = 0.1  # such an SVM's scores calibrate as well, in half the epochs
 
 
-class LinearSVM(TrainedLinearLearner, stored_as="LinearSVM"):
+class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
     """One linear SVM per class against the rest, with the objective of scikit-learn's LinearSVC.
 
     `tol` bounds each class's relative distance from its optimal objective. A class that coordinate
@@ -38,7 +41,7 @@ class LinearSVM(TrainedLinearLearner, stored_as="LinearSVM"):
     `tol` is; "all" is exact, and "auto" is exact up to 950 classes.
     """
 
-    n_iter_: int
+    short_names = ("svm",)
 
     def __init__(
         self,
@@ -74,57 +77,40 @@ class LinearSVM(TrainedLinearLearner, stored_as="LinearSVM"):
         check_integer("max_iter", self.max_iter, 1, 10**9)
         check_choice("negatives", self.negatives, NEGATIVES)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            log_odds_per_score=LOG_ODDS_PER_MARGIN,
+            has_margins=True,
+            solves_costs_together=self.negatives != "nearest",
+        )
+
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         order, targets = distinct_examples(rows, targets)
-        seed = seed_of(self.random_state)
-        problem: dict[str, Any] = {
-            "squared": self.loss == "squared_hinge",
-            "bias_feature": self.intercept_scaling if self.fit_intercept else 0.0,
-        }
-        epochs = []
+        solve = partial(self._solve, seed_of(self.random_state))
+        if not mines_negatives(self.negatives, targets.n_outputs):
+            self.take_solution(self._train_on_all(rows, order, targets, solve, context))
+            return
+        factors = targets.class_factors(self.class_weight)
+        rows, targets = rows.take(order), targets.take(order)
+        self.take_solution(
+            train_on_hard_negatives(rows, targets, self.C, factors, solve, self.fit_intercept)
+        )
 
-        def solve(
-            rows: Rows,
-            order: Codes,
-            squared_norms: Doubles,
-            costs: Floats,
-            weights: Floats,
-            outputs: slice,
-            tol: float,
-        ) -> Floats:
-            bias, unsolved, duals, n_epochs = svm.solve(
-                rows,
-                order,
-                squared_norms,
-                costs,
-                weights,
-                **problem,
-                tol=max(tol, _FLOAT32_TOL),
-                max_passes=self.max_iter,
-                seed=seed + outputs.start,
-            )
-            epochs.append(n_epochs)
-            for lane in range(len(bias)) if tol < _FLOAT32_TOL else unsolved:
-                weights[:, lane], bias[lane], solved = solve_by_newton(
-                    rows.take(order), costs[order, lane], duals[order, lane], **problem, tol=tol
-                )
-                if not solved:
-                    warnings.warn(_UNSOLVED, as_sklearn(ConvergenceWarning), stacklevel=2)
-            return bias
+    def rough(self) -> Learner:
+        return clone(self, tol=max(self.tol, _ROUGH_TOL))
 
-        if mines_negatives(self.negatives, targets.n_outputs):
-            factors = targets.class_factors(self.class_weight)
-            self.weights_ = train_on_hard_negatives(
-                rows.take(order), targets.take(order), self.C, factors, solve, self.fit_intercept
-            )
-        else:
-            self.weights_ = self._train_on_all(rows, order, targets, solve)
-        self.n_iter_ = max(epochs)
+    def tuning_grid(self) -> Grid:
+        return cost_grid(self.C)
+
+    @classmethod
+    def candidate(cls, targets: Targets) -> None:
+        """The default model stands for it."""
 
     def _train_on_all(
-        self, rows: Rows, order: Codes, targets: Targets, solve: Callable[..., Floats]
-    ) -> LinearWeights:
-        n_terms, terms = rows.n_terms, None
+        self, rows: Rows, order: Codes, targets: Targets, solve: PartSolver, context: FitContext
+    ) -> Trained:
+        n_terms, terms, tol = rows.n_terms, None, self.tol
         if is_scattered(rows, targets.n_outputs):
             rows, terms = shortlists.compact(rows, order, np.zeros(n_terms, np.int32))
             rows = rows.collect(sort=True)  # rare terms side by side wait for memory together
@@ -132,22 +118,40 @@ class LinearSVM(TrainedLinearLearner, stored_as="LinearSVM"):
         costs_of = signed_costs(targets, self.C, self.class_weight)
         norms = csr.row_sums(rows, squared=True)
 
-        def solve_block(block: slice, weights: Floats) -> Floats:
+        def solve_block(block: slice, weights: Floats) -> Solved:
             packed = weights if terms is None else zero_table(rows.n_terms, weights.shape[1])
-            bias = solve(rows, order, norms, costs_of(block), packed, block, self.tol)
+            solved = solve(rows, order, norms, costs_of(block), packed, block, tol)
             if terms is not None:
                 tables.scatter(packed, terms, weights)
-            return bias
+            return solved
 
-        return train_blocks(n_terms, targets.n_outputs, solve_block)
+        return context.train_blocks(n_terms, targets.n_outputs, solve_block)
 
-    def fitted_state(self) -> StateDict:
-        return super().fitted_state() | {"n_iter": self.n_iter_}
-
-    def restore_fitted(self, state: State) -> None:
-        super().restore_fitted(state)
-        self.n_iter_ = state.integer("n_iter")
-
-
-_FLOAT32_TOL = 1e-6  # the closest that coordinate descent can measure
-_UNSOLVED = "LinearSVM did not reach its tolerance. Scale the features, or lower C."
+    def _solve(
+        self,
+        seed: int,
+        rows: Rows,
+        order: Codes,
+        squared_norms: Doubles,
+        costs: Floats,
+        weights: Floats,
+        outputs: slice,
+        tol: float,
+    ) -> Solved:
+        squared, converged = self.loss == "squared_hinge", True
+        feature = self.intercept_scaling if self.fit_intercept else 0.0
+        bias, unsolved, duals, n_epochs = svm.solve(
+            *(rows, order, squared_norms, costs, weights),
+            squared=squared,
+            bias_feature=feature,
+            tol=max(tol, _FLOAT32_TOL),
+            max_passes=self.max_iter,
+            seed=seed + outputs.start,
+        )
+        for lane in range(len(bias)) if tol < _FLOAT32_TOL else unsolved:
+            problem = rows.take(order), costs[order, lane], duals[order, lane]
+            weights[:, lane], bias[lane], solved = solve_by_newton(
+                *problem, squared=squared, bias_feature=feature, tol=tol
+            )
+            converged &= solved
+        return Solved(bias, n_epochs, converged)

@@ -12,10 +12,12 @@ from fasttextcat._core.solvers import tree
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import keep_values
+from fasttextcat._data.outputs import as_class_scores, as_outputs, count_outputs, log_softmax
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
-from fasttextcat.learners.base.learner import Features, LogOddsMixin
+from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Workload
+from fasttextcat.learners.base.traits import COUNTS, FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.stores.tree_nodes import LEAF, TreeNodes
 
@@ -23,7 +25,7 @@ _MAX_TABLE = 1 << 22  # the total weight up to which x log x is looked up
 _SORTED_AT_ONCE = 1 << 16
 
 
-class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
+class DecisionTree(ProbabilityMixin, stored_as="DecisionTree"):
     """Splits by information gain, then prunes by a pessimistic estimate of the errors.
 
     A lower `confidence` prunes more, and None prunes nothing. Multi-label data gets a tree per
@@ -31,6 +33,9 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
     """
 
     nodes_: TreeNodes
+
+    short_names = ("tree",)
+    traits = Traits(features=COUNTS)
 
     def __init__(
         self,
@@ -72,9 +77,8 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
             lines = [f"{labels[index]}:"] if self.multilabel_ else []
             answers, indent = (["no", "yes"], "  ") if self.multilabel_ else (labels, "")
             for tests, leaf in self.nodes_.decision_list(index):
-                scores = self.nodes_.scores[leaf].astype(np.float64)
-                scores = np.r_[0, scores] if len(scores) < len(answers) else scores
-                share = 1 / np.exp(scores - scores.max()).sum()
+                scores = as_class_scores(self.nodes_.scores[[leaf]], len(answers))
+                share = np.exp(log_softmax(scores.astype(np.float64)).max())
                 conditions = " and ".join(condition(*test) for test in tests.items())
                 lines.append(
                     f"{indent}{f'if {conditions}' if tests else 'otherwise'}: "
@@ -82,9 +86,6 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
                 )
             lists.append("\n".join(lines))
         return "\n\n".join(lists)
-
-    def _suited_features(self) -> Features:
-        return "counts"
 
     def check_params(self) -> None:
         if self.confidence is not None:
@@ -94,7 +95,7 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
         check_integer("min_samples_leaf", self.min_samples_leaf, 1, 2**31 - 1)
         check_number("smoothing", self.smoothing, 0, 1e6)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         order, targets = distinct_examples(rows, targets)
         targets = targets.take(order)
         # Weights count as rows, so those that were scaled to sum to 1 would prune everything.
@@ -114,8 +115,7 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
             shares = np.zeros((len(terms), n_classes), np.float32)
             np.add.at(shares, (places[leaves], labels), weights.astype(np.float32))
             sizes = tree_walks.smooth(terms, high, shares, max(self.smoothing, 1e-20))
-            scores = np.log(shares, out=shares)
-            scores = np.diff(scores) if n_classes == 2 else scores
+            scores = as_outputs(np.log(shares, out=shares), count_outputs(n_classes, False))
             return TreeNodes(terms, thresholds, high, scores, sizes)
 
         def grow_for(label: int) -> TreeNodes:
@@ -125,6 +125,14 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
             self.nodes_ = TreeNodes.joined(threads.run(grow_for, range(targets.n_classes)))
         else:
             self.nodes_ = grow(targets.codes, targets.n_classes)
+
+    def tuning_grid(self) -> Grid:
+        return {"confidence": [self.confidence, 0.05, 0.25, 0.45, None]}
+
+    def workload(self, n_tokens: int, targets: Targets) -> Workload:
+        n_trees = targets.n_outputs if targets.multilabel else 1 + targets.n_outputs / 50
+        cause = f"it splits {n_tokens:,} tokens among {targets.n_classes:,} classes"
+        return Workload(n_tokens * n_trees / 5e7, cause)
 
     def _pruned(self, nodes: Array) -> tuple[Codes, Floats, Codes, Codes]:
         """The terms, thresholds and high branches left, and each old node's new place."""
@@ -136,10 +144,10 @@ class DecisionTree(LogOddsMixin, stored_as="DecisionTree"):
         places = np.cumsum(kept, dtype=np.int32) - 1
         return terms[kept], nodes["threshold"][kept], places[high[kept]], places
 
-    def _scores(self, source: RowSource) -> Floats:
+    def score_rows(self, source: RowSource) -> Floats:
         return self.nodes_.scores[self.nodes_.leaves(source)].reshape(len(source), self.n_outputs_)
 
-    def _contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
+    def contributions(self, row: Rows, output: int) -> tuple[Codes, Doubles, float]:
         """The root's score, and its changes at each term tested, which the row may lack."""
         index, column = (output, 0) if self.multilabel_ else (0, output)
         path = self.nodes_.path(row, index)

@@ -10,6 +10,8 @@ from typing import Any
 from fasttextcat._base.arrays import Doubles, Labels
 from fasttextcat.metrics.outcomes import Average, ConfusionMatrix, Outcomes
 
+PerAverage = Any  # a float, or with average=None an array of one for each class
+
 
 def accuracy(y_true: Labels, y_pred: Labels) -> float:
     """The share of texts whose label, or whole set of labels, is right."""
@@ -18,14 +20,14 @@ def accuracy(y_true: Labels, y_pred: Labels) -> float:
 
 def precision(
     y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
-) -> Any:
+) -> PerAverage:
     """The share of predicted labels that are true; 0 for a class that is never predicted."""
     return plain(Outcomes.of(y_true, y_pred, classes).counts.precision(average))
 
 
 def recall(
     y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
-) -> Any:
+) -> PerAverage:
     """The share of true labels that are predicted; 0 for a class that is never true."""
     return plain(Outcomes.of(y_true, y_pred, classes).counts.recall(average))
 
@@ -37,7 +39,7 @@ def f_score(
     beta: float = 1.0,
     average: Average = "macro",
     classes: Labels = None,
-) -> Any:
+) -> PerAverage:
     """The harmonic mean of precision and recall, with recall `beta` times as important."""
     return plain(Outcomes.of(y_true, y_pred, classes).counts.f_score(average, beta))
 
@@ -52,6 +54,6 @@ def confusion_matrix(y_true: Labels, y_pred: Labels, *, classes: Labels = None) 
     return Outcomes.of(y_true, y_pred, classes).confusions()
 
 
-def plain(values: Doubles) -> Any:
+def plain(values: Doubles) -> PerAverage:
     """A float for one value, else the array."""
     return float(values) if values.ndim == 0 else values

@@ -1,11 +1,11 @@
 """Columns of users' labels as sparse matrices over one list of classes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Labels, Mask, Matrix
+from fasttextcat._base.arrays import Array, Label, Labels, Mask, Matrix
+from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.labels import (
     UNLABELLED,
     as_label_column,
@@ -80,6 +80,12 @@ def label_matrix(labels: Labels, classes: Labels = None) -> LabelMatrix:
     return found if order is None else found.over(order)
 
 
+def label_rows(classes: Array, rows: Rows, multilabel: bool) -> LabelMatrix:
+    """From each text's class codes."""
+    marks = ones_at(rows.indptr, rows.indices, len(classes))
+    return LabelMatrix(classes, marks, np.zeros(len(rows), bool), multilabel)
+
+
 def true_labels(labels: Labels, classes: Labels = None) -> LabelMatrix:
     """As `label_matrix`, for labels that must all be there."""
     truth = label_matrix(labels, classes)
@@ -132,15 +138,15 @@ def _from_indicators(indicators: Matrix, classes: Array | None) -> LabelMatrix:
     return LabelMatrix(classes, marks, np.zeros(rows.n_rows, bool), multilabel=True)
 
 
-def _key(label: Any) -> tuple[bool, Any]:
+def _key(label: Label) -> tuple[bool, Label]:
     return isinstance(label, bool), label  # True equals 1, but is another class
 
 
-def _kind(label: Any) -> str:
+def _kind(label: Label) -> str:
     return "string" if isinstance(label, str) else "bool" if isinstance(label, bool) else "number"
 
 
-def _meaning(label: Any) -> Any:
+def _meaning(label: Label) -> Label:
     """One value for 7, 7.0, "7" and "007", and another for True, "true" and 1."""
     if not isinstance(label, str):
         return label
@@ -150,7 +156,7 @@ def _meaning(label: Any) -> Any:
         return {"true": 1, "false": 0}.get(label.lower(), label)
 
 
-def _refuse_other_types(unknown: list[Any], classes: list[Any], n_labels: int) -> None:
+def _refuse_other_types(unknown: list[Label], classes: list[Label], n_labels: int) -> None:
     kinds = set(map(_kind, classes))
     suspects = [label for label in unknown if _kind(label) not in kinds]
     twins = {_meaning(label): label for label in classes} if suspects else {}

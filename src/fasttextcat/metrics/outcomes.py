@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
 from fasttextcat._base.parameters import check_choice, check_number
-from fasttextcat.errors import InputError
+from fasttextcat._data.labels import ancestors, check_separator
 from fasttextcat.metrics.label_matrix import (
     LabelMatrix,
     check_lengths,
@@ -171,14 +170,8 @@ class Outcomes:
 
     def with_ancestors(self, separator: str) -> "Outcomes":
         """The outcomes in which each label `a/b/c` brings `a/b` and `a` with it."""
-        if not isinstance(separator, str) or not separator:
-            raise InputError(f"separator must be a string such as '/', not {separator!r}.")
-        paths = [
-            list(accumulate(label.split(separator), lambda path, step: path + separator + step))
-            if isinstance(label, str)
-            else [label]
-            for label in self.classes.tolist()
-        ]
+        check_separator(separator)
+        paths = [[*ancestors(label, separator), label] for label in self.classes.tolist()]
         nodes = label_matrix(paths)
         true, predicted = (
             ones_at(reached.indptr, reached.indices, len(nodes.classes))

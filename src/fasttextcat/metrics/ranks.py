@@ -6,9 +6,9 @@ scores is held. Tied scores share their places, which makes the order of the row
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
 from fasttextcat.errors import InputError
@@ -26,7 +26,9 @@ def batches(n_texts: int, n_classes: int) -> list[slice]:
     return [slice(start, min(start + size, n_texts)) for start in range(0, n_texts, size)]
 
 
-def as_scores(scores: Any, n_classes: int | None = None, probabilities: bool = False) -> Array:
+def as_scores(
+    scores: ArrayLike, n_classes: int | None = None, probabilities: bool = False
+) -> Array:
     """Checked scores [text, class]. A single column of values is for the second of two classes."""
     name = "probabilities" if probabilities else "scores"
     values = np.asarray(scores)
@@ -51,7 +53,7 @@ def as_scores(scores: Any, n_classes: int | None = None, probabilities: bool = F
 
 
 def scored_labels(
-    y_true: Labels, scores: Any, classes: Labels, probabilities: bool = False
+    y_true: Labels, scores: ArrayLike, classes: Labels, probabilities: bool = False
 ) -> tuple[LabelMatrix, Array]:
     """The truth, whose first classes are the columns of the scores, and those scores."""
     truth = true_labels(y_true, classes)

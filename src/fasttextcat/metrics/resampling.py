@@ -5,7 +5,7 @@ as independent as texts, so the spread is the same, and a resample need not visi
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def bootstrap_interval(
     *,
     confidence: float = 0.95,
     n_resamples: int = 1000,
-    random_state: Any = 0,
+    random_state: int | None = 0,
 ) -> Interval:
     """An interval for accuracy, or micro or macro precision, recall or F1, such as "macro_f1"."""
     check_choice("measure", measure, MEASURES)
@@ -56,7 +56,7 @@ def paired_test(
     measure: str = "accuracy",
     *,
     n_resamples: int = 2000,
-    random_state: Any = 0,
+    random_state: int | None = 0,
 ) -> PairedTest:
     """Whether two models' predictions for the same texts differ by more than chance.
 
@@ -68,7 +68,10 @@ def paired_test(
 
 
 def intervals_of(
-    outcomes: Outcomes, confidence: float = 0.95, n_resamples: int = 1000, random_state: Any = 0
+    outcomes: Outcomes,
+    confidence: float = 0.95,
+    n_resamples: int = 1000,
+    random_state: int | None = 0,
 ) -> dict[str, Interval]:
     """Percentile intervals for every measure, from the same resamples."""
     check_number("confidence", confidence, 0.5, 0.9999)
@@ -93,7 +96,7 @@ def intervals_of(
 
 
 def paired_test_of(
-    first: Outcomes, second: Outcomes, measure: str, n_resamples: int, random_state: Any
+    first: Outcomes, second: Outcomes, measure: str, n_resamples: int, random_state: int | None
 ) -> PairedTest:
     check_choice("measure", measure, MEASURES)
     one, other = (float(MEASURES[measure](outcomes.counts)) for outcomes in (first, second))

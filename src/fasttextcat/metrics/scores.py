@@ -6,13 +6,14 @@ label that has no column is never found.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
 from fasttextcat._base.parameters import check_choice, check_integer
-from fasttextcat.metrics.answers import plain
+from fasttextcat.metrics.answers import PerAverage, plain
 from fasttextcat.metrics.label_matrix import row_numbers
 from fasttextcat.metrics.outcomes import Average, ratio
 from fasttextcat.metrics.ranks import (
@@ -25,8 +26,8 @@ from fasttextcat.metrics.ranks import (
 
 
 def break_even(
-    y_true: Labels, scores: Any, *, average: Average = "micro", classes: Labels = None
-) -> Any:
+    y_true: Labels, scores: ArrayLike, *, average: Average = "micro", classes: Labels = None
+) -> PerAverage:
     """The precision, and so recall, when each class takes as many top texts as it has true ones."""
     check_choice("average", average, ("micro", "macro", None))
     rankings = _rankings(y_true, scores, classes)
@@ -38,11 +39,11 @@ def break_even(
 
 def eleven_point_precision(
     y_true: Labels,
-    scores: Any,
+    scores: ArrayLike,
     *,
     average: Literal["macro"] | None = "macro",
     classes: Labels = None,
-) -> Any:
+) -> PerAverage:
     """Each class's mean interpolated precision at recall 0, 0.1, ... 1, as it ranks the texts."""
     check_choice("average", average, ("macro", None))
     rankings = _rankings(y_true, scores, classes)
@@ -50,7 +51,7 @@ def eleven_point_precision(
     return plain(rankings.mean_over_classes(by_class) if average else by_class)
 
 
-def precision_at_k(y_true: Labels, scores: Any, k: int, *, classes: Labels = None) -> float:
+def precision_at_k(y_true: Labels, scores: ArrayLike, k: int, *, classes: Labels = None) -> float:
     """The mean share of true labels among a text's `k` top-scored classes."""
     check_integer("k", k, 1)
     truth, values = scored_labels(y_true, scores, classes)
@@ -89,7 +90,7 @@ class Reliability:
 
 
 def reliability(
-    y_true: Labels, probabilities: Any, *, n_bins: int = 10, classes: Labels = None
+    y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
 ) -> Reliability:
     """The points of a reliability diagram: how sure the top label is, and how often it is true."""
     truth, values = scored_labels(y_true, probabilities, classes, probabilities=True)
@@ -97,7 +98,7 @@ def reliability(
 
 
 def calibration_error(
-    y_true: Labels, probabilities: Any, *, n_bins: int = 10, classes: Labels = None
+    y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
 ) -> float:
     """The expected calibration error of the top label, over bins of equal count."""
     return reliability(y_true, probabilities, n_bins=n_bins, classes=classes).error
@@ -111,7 +112,7 @@ def top_label_outcomes(marks: Matrix, probabilities: Array) -> tuple[Array, Arra
     return probabilities[np.arange(len(best)), best], right
 
 
-def _rankings(y_true: Labels, scores: Any, classes: Labels) -> ClassRankings:
+def _rankings(y_true: Labels, scores: ArrayLike, classes: Labels) -> ClassRankings:
     truth, values = scored_labels(y_true, scores, classes)
     true_scores = scores_at(truth.marks, values)
     return ClassRankings.of(truth.marks, true_scores, values.__getitem__, batches(*values.shape))

@@ -3,22 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Labels
+from fasttextcat._base.arrays import Json, Labels
 from fasttextcat._base.parameters import check_choice
-from fasttextcat._data.texts import TextInput, as_texts
+from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
-from fasttextcat.classifier import TextClassifier
+from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError
+from fasttextcat.evaluation.rendering.wording import counted, title_of
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.outcomes import MEASURES
 from fasttextcat.metrics.resampling import Interval
 from fasttextcat.model_selection.candidates import usual_candidates
-from fasttextcat.model_selection.cross_validation import CrossValidation, held_out_answers
-from fasttextcat.model_selection.splitting import Splits, as_classifier
+from fasttextcat.model_selection.cross_validation import CrossValidation, cross_validated
+from fasttextcat.model_selection.splitting import CV, Splits
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -58,7 +60,7 @@ class Comparison:
             return None
         return result.report.paired_test(self.best.report, self.scoring).p_value
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         names = "name", "score", "interval", "fit_seconds", "texts_per_second", "size"
         results = [
             {name: getattr(result, name) for name in names}
@@ -67,10 +69,31 @@ class Comparison:
         ]
         return {"scoring": self.scoring, "results": results, "skipped": self.skipped}
 
-    def __rich__(self) -> "RenderableType":
-        from fasttextcat.model_selection.tables import comparison_table
+    def cells(self) -> list[list[str]]:
+        """The table's titles, and then a row for each result."""
+        head = ["Learner", title_of(self.scoring), "95% interval", "p", "Fit s", "Texts/s", "MB"]
+        return [head] + [
+            [
+                one.name,
+                f"{one.score:.3f}",
+                f"{one.interval.low:.3f}-{one.interval.high:.3f}",
+                "" if (p_value := self.p_value(one)) is None else f"{p_value:.2f}",
+                f"{one.fit_seconds:.2f}",
+                f"{float(f'{one.texts_per_second:.2g}'):,.0f}",
+                "" if one.size is None else f"{one.size / 1e6:,.2f}",
+            ]
+            for one in self.results
+        ]
 
-        return comparison_table(self)
+    def __rich__(self) -> "RenderableType":
+        from fasttextcat.evaluation.rendering.terminal import listing
+
+        report = self.best.report
+        folds = counted(len(report.fold_scores["accuracy"]), "fold")
+        notes = ["p is that of a paired test against the first row."]
+        notes += [f"Skipped {name}. {why}" for name, why in self.skipped.items()]
+        heading = f"{counted(report.n_texts, 'held-out text')} in {folds}"
+        return listing(heading, self.cells(), 1, notes)
 
     def __str__(self) -> str:
         from fasttextcat.evaluation.rendering.terminal import as_plain_text
@@ -84,8 +107,8 @@ class Comparison:
 def compare(
     texts: TextInput,
     labels: Labels,
-    learners: Sequence[Any] | Mapping[str, Any] | None = None,
-    cv: Any = 5,
+    learners: Sequence[AnyLearner] | Mapping[str, AnyLearner] | None = None,
+    cv: CV = 5,
     *,
     scoring: str | None = None,
     groups: Labels = None,
@@ -103,12 +126,11 @@ def compare(
     skipped: dict[str, str] = {}
     results = []
     with threads.thread_limit(n_jobs):
-        first = next(iter(models.values()), TextClassifier())
+        first = trainer_for(next(iter(models.values()), TextClassifier()))
         splits = Splits(texts, labels, first, cv, groups, random_state)
         scoring = scoring or ("micro_f1" if splits.targets.multilabel else "accuracy")
         if learners is None:
-            corpus = splits.corpus(first._plan().vectorizer)
-            models, skipped = usual_candidates(corpus, splits.targets)
+            models, skipped = usual_candidates(splits.corpus(first).n_tokens, splits.targets)
         for name, model in models.items():
             if on_start is not None:
                 on_start(name)
@@ -122,7 +144,7 @@ def compare(
     return Comparison(sorted(results, key=lambda result: -result.score), skipped, scoring)
 
 
-def _named(learners: Any) -> dict[str, TextClassifier]:
+def _named(learners: object) -> dict[str, TextClassifier]:
     if not isinstance(learners, Mapping | list | tuple) or not learners:
         raise InputError(f"learners must be a list, or a dict of them by name, not {learners!r}.")
     if not isinstance(learners, Mapping):
@@ -131,14 +153,14 @@ def _named(learners: Any) -> dict[str, TextClassifier]:
 
 
 def _measured(name: str, model: TextClassifier, splits: Splits, scoring: str) -> Result:
-    if (splits.targets.codes < 0).any() and not model._plan().learner._takes_unlabelled:
+    trainer = trainer_for(model)
+    if (splits.targets.codes < 0).any() and not trainer.learner.traits.unlabelled:
         raise InputError("It cannot learn from the texts that have no label.")
-    parts = held_out_answers(splits, model, with_rule=splits.targets.multilabel)
-    report = CrossValidation.of_folds(parts, model)
+    report = cross_validated(splits, trainer)
     started = perf_counter()
-    trained = splits.refitted(model)
+    trained = splits.refitted(model, trainer)
     fit_seconds = perf_counter() - started
-    texts = as_texts(splits.texts)
+    texts = trained.vectorizer_.batch(splits.texts)
     sample = texts[np.arange(0, len(texts), len(texts) // _TIMED_TEXTS + 1)]
     trained.predict(sample[:1])  # builds the look-up tables
     started = perf_counter()

@@ -1,71 +1,36 @@
 """Labelled texts split into folds, and tokenized once for any number of models."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels, Matrix
-from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.arrays import Array, Codes, Labels
+from fasttextcat._base.estimator import clone, plain_params
 from fasttextcat._base.parameters import check_integer, seed_of
-from fasttextcat._core.search import pool
-from fasttextcat._data.folds import NEVER_HELD_OUT, assign_folds
+from fasttextcat._data.folds import Fold, assign_folds, split_into_folds
 from fasttextcat._data.labels import UNLABELLED, as_label_column, encode_labels
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput
-from fasttextcat.classifier import TextClassifier
+from fasttextcat.classifier import TextClassifier, fit_tokenized
 from fasttextcat.errors import InputError
-from fasttextcat.features.corpus import Corpus
-from fasttextcat.features.fields import FieldCorpus
-from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.metrics.label_matrix import check_lengths, ones_at
+from fasttextcat.features.copies import first_copies
+from fasttextcat.features.corpus import AnyTokenized
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
+from fasttextcat.metrics.label_matrix import check_lengths
+from fasttextcat.pipeline.trainer import FoldFit, Trainer
+
+Result = TypeVar("Result")
+CV = Any  # a number of folds, a scikit-learn splitter, or pairs of training and test rows
 
 _TOKEN_PARAMS = ("tokens", "stop_words", "stemmer", "strip_html", "fields")
 
 
-def as_classifier(model: Any) -> TextClassifier:
-    """An unfitted text classifier, from one, from a bare learner, or from None for the default."""
-    classifier = clone(model if isinstance(model, TextClassifier) else TextClassifier(model))
-    classifier.check_params()
-    return classifier
-
-
-def model_first_or_last(texts: Any, labels: Any, model: Any) -> tuple[Any, Any, Any]:
+def model_first_or_last(
+    texts: TextInput, labels: Labels, model: AnyLearner
+) -> tuple[TextInput, Labels, AnyLearner]:
     """Texts, labels and model, also when they came in scikit-learn's order, the model first."""
     return (labels, model, texts) if hasattr(texts, "get_params") else (texts, labels, model)
-
-
-def plain_params(vectorizer: Vectorizer) -> dict[str, Any]:
-    """The parameters, in a form that `==` can compare."""
-    params = vectorizer.get_params().items()
-    return {name: x.tolist() if hasattr(x, "tolist") else x for name, x in params}
-
-
-def first_copies(corpus: Corpus) -> Array:
-    """For each text, the first row that has the same tokens."""
-    prints = np.zeros(len(corpus), np.uint64)
-    for field in corpus.parts if isinstance(corpus, FieldCorpus) else [corpus]:
-        prints = prints * np.uint64(31) + pool.fingerprints(field.sequences)
-    _, firsts, places = np.unique(prints, return_index=True, return_inverse=True)
-    return firsts[places]
-
-
-@dataclass(frozen=True)
-class Fold:
-    trained: Array
-    tested: Array
-    targets: Targets  # of all rows
-
-    @cached_property
-    def lessons(self) -> Targets:
-        return self.targets.take(self.trained)
-
-    @cached_property
-    def truth(self) -> Matrix:
-        members = self.targets.take(self.tested).membership()
-        return ones_at(members.indptr, members.indices, members.n_terms)
 
 
 class Splits:
@@ -75,15 +40,15 @@ class Splits:
         self,
         texts: TextInput,
         labels: Labels,
-        model: TextClassifier,
-        cv: Any,
+        trainer: Trainer,
+        cv: CV,
         groups: Labels,
-        random_state: Any,
+        random_state: int | None,
     ) -> None:
         self.texts = _rereadable(texts)
-        self._corpora: list[tuple[list[Any], Corpus]] = []
-        corpus = self.corpus(model._plan().vectorizer)
-        self.targets = targets = model._targets(labels, len(corpus))
+        self._corpora: list[tuple[list[object], AnyTokenized]] = []
+        corpus = self.corpus(trainer)
+        self.targets = targets = trainer.targets(labels, len(corpus))
         self.first_copies = first_copies(corpus)
         if hasattr(cv, "split") and not isinstance(cv, str):
             cv = cv.split(np.zeros(len(targets)), targets.codes, groups)
@@ -91,32 +56,30 @@ class Splits:
             self.folds = [_given_fold(pair, targets) for pair in cv]
         else:
             check_integer("cv", cv, 2)
-            numbers = self._fold_numbers(cv, groups, seed_of(random_state))
-            self.folds = [
-                Fold(np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold), targets)
-                for fold in np.unique(numbers[numbers != NEVER_HELD_OUT])
-            ]
-        self.folds = [fold for fold in self.folds if len(fold.tested) and len(fold.trained)]
+            self.folds = split_into_folds(self._fold_numbers(cv, groups, seed_of(random_state)))
+        self.folds = [fold for fold in self.folds if len(fold.test) and len(fold.train)]
         if not self.folds:
             raise InputError(
                 f"None of the {len(targets):,} texts can be held out. Cross-validation needs a "
                 "class with at least two examples, in at least two groups if you give groups."
             )
 
-    def corpus(self, vectorizer: Vectorizer) -> Corpus:
-        """The texts as this vectorizer tokenizes them."""
-        vectorizer.check_params()
-        params = list(map(plain_params(vectorizer).get, _TOKEN_PARAMS))
+    def corpus(self, trainer: Trainer) -> AnyTokenized:
+        """The texts as this trainer's vectorizer tokenizes them."""
+        params = list(map(plain_params(trainer.vectorizer).get, _TOKEN_PARAMS))
         for known, corpus in self._corpora:
             if known == params:
                 return corpus
-        corpus = vectorizer._encode(self.texts)
+        corpus = trainer.vectorizer.tokenize(self.texts)
         self._corpora.append((params, corpus))
         return corpus
 
-    def refitted(self, model: TextClassifier) -> TextClassifier:
-        """The model, fitted on all the texts."""
-        return fitted(model, self.corpus(model._plan().vectorizer), self.targets)
+    def out_of_fold(self, trainer: Trainer, use: Callable[[FoldFit], Result]) -> list[Result]:
+        return trainer.out_of_fold(self.corpus(trainer), self.targets, self.folds, use)
+
+    def refitted(self, model: TextClassifier, trainer: Trainer) -> TextClassifier:
+        """A copy of the model, fitted by its trainer on all the texts."""
+        return fit_tokenized(clone(model), trainer, self.corpus(trainer), self.targets)
 
     def _fold_numbers(self, n_folds: int, groups: Labels, seed: int) -> Codes:
         """Stratified folds, in which a row follows the first of its group or of its copies."""
@@ -138,14 +101,6 @@ class Splits:
         return np.where(n_distinct[classes] < n_folds, rows, self.first_copies)
 
 
-def fitted(model: TextClassifier, corpus: Corpus, targets: Targets) -> TextClassifier:
-    """A copy of the model that has learned from texts that are already tokenized."""
-    copy: TextClassifier = clone(model)
-    with refitting(copy) as twin:
-        twin._fit_corpus(corpus, targets)
-    return copy
-
-
 def _rereadable(texts: TextInput) -> TextInput:
     if isinstance(texts, Mapping):
         return {name: _rereadable(column) for name, column in texts.items()}
@@ -162,16 +117,16 @@ def _group_leaders(groups: Labels, targets: Targets) -> Array:
     return rows
 
 
-def _given_fold(pair: Any, targets: Targets) -> Fold:
+def _given_fold(pair: CV, targets: Targets) -> Fold:
     try:
-        trained, tested = (np.arange(len(targets))[np.asarray(rows)] for rows in pair)
+        train, test = (np.arange(len(targets))[np.asarray(rows)] for rows in pair)
     except (IndexError, TypeError, ValueError) as error:
         raise InputError(
             "cv must be a number of folds, a splitter, or pairs of training and test rows "
             f"among the {len(targets):,} texts ({error})."
         ) from error
-    if len(shared := tested[np.isin(tested, trained)]):
+    if len(shared := test[np.isin(test, train)]):
         raise InputError(
             f"A split of cv both trains and tests on row {shared[0]}. Keep them apart."
         )
-    return Fold(trained, tested[targets.codes[tested] != UNLABELLED], targets)
+    return Fold(train, test[targets.codes[test] != UNLABELLED])

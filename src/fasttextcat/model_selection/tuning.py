@@ -1,37 +1,30 @@
 """The choice of parameters by cross-validation, with the work shared between them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Labels
-from fasttextcat._base.estimator import Params
-from fasttextcat._base.parameters import check_choice, check_positive, seed_of
-from fasttextcat._data.matrices import collect
+from fasttextcat._base.arrays import Json, Labels
+from fasttextcat._base.estimator import Params, plain_params
+from fasttextcat._base.parameters import check_choice, check_positive
+from fasttextcat._data.folds import Fold
+from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
-from fasttextcat.classifier import TextClassifier
+from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError, NoTermsError
+from fasttextcat.evaluation.rendering.wording import counted, title_of
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.model_selection import cost_lanes
 from fasttextcat.model_selection.cross_validation import MAX_KEPT_SCORES, SCORINGS, Answered
-from fasttextcat.model_selection.grids import (
-    combinations,
-    default_grid,
-    with_own_cost,
-    with_params,
-)
-from fasttextcat.model_selection.splitting import (
-    Fold,
-    Splits,
-    as_classifier,
-    model_first_or_last,
-    plain_params,
-)
+from fasttextcat.model_selection.grids import combinations, default_grid, with_params
+from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_last
+from fasttextcat.pipeline.trainer import FoldFit, Trainer
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -64,13 +57,13 @@ class Tuning:
     def best_score(self) -> float:
         return self.trials[0].score
 
-    def predict(self, texts: TextInput) -> Any:
+    def predict(self, texts: TextInput) -> Labels:
         return self.model.predict(texts)
 
     def save(self, path: model_file.Path) -> None:
         self.model.save(path)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         trials = [
             {"params": params, "score": score, "fold_scores": scores}
             for params, score, scores in self.trials
@@ -80,9 +73,21 @@ class Tuning:
         return {name: getattr(self, name) for name in names} | {"trials": trials}
 
     def __rich__(self) -> "RenderableType":
-        from fasttextcat.model_selection.tables import trials_table
+        from fasttextcat.evaluation.rendering.terminal import listing
 
-        return trials_table(self)
+        names = list(dict.fromkeys(name for trial in self.trials for name in trial.params))
+        cells = [[*names, title_of(self.scoring), "Spread over folds"]]
+        for params, score, fold_scores in self.trials:
+            values = [repr(params[name]) if name in params else "" for name in names]
+            figures = f"{score:.4f}", f"{np.std(fold_scores):.4f}"
+            cells.append([*values, *(("no terms", "") if math.isnan(score) else figures)])
+        folds = counted(len(self.trials[0].fold_scores), "fold")
+        notes = []
+        if self.untried or self.n_folds_skipped:
+            left = counted(len(self.untried), "trial"), counted(self.n_folds_skipped, "fold")
+            notes.append(f"The time budget left out {left[0]} and {left[1]}.")
+        heading = f"{counted(len(self.trials), 'trial')} on {folds}, best first"
+        return listing(heading, cells, len(names), notes)
 
     def __str__(self) -> str:
         from fasttextcat.evaluation.rendering.terminal import as_plain_text
@@ -96,9 +101,9 @@ class Tuning:
 def tune(
     texts: TextInput,
     labels: Labels,
-    grid: Any = None,
-    model: Any = None,
-    cv: Any = 5,
+    grid: Params | Sequence[Params] | AnyLearner = None,
+    model: AnyLearner = None,
+    cv: CV = 5,
     *,
     scoring: str | None = None,
     time_budget: float | None = None,
@@ -120,22 +125,21 @@ def tune(
     check_choice("scoring", scoring, (None, *SCORINGS))
     if time_budget is not None:
         check_positive("time_budget", time_budget)
-    model = as_classifier(model)
-    params = combinations(default_grid(model) if grid is None else grid)
-    plan = model._plan()
-    first = with_params(model, with_own_cost(params, plan.learner)[0])
+    model, labels = as_classifier(model), as_label_column(labels)
+    params = combinations(default_grid(model, labels) if grid is None else grid)
+    candidates = [with_params(model, one) for one in params]
+    trainers = list(map(trainer_for, candidates))
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
-        splits = Splits(texts, labels, first, cv, groups, random_state)
-        params = with_own_cost(params, plan.learner_for(splits.targets))
-        candidates = [with_params(model, one) for one in params]
+        splits = Splits(texts, labels, trainers[0], cv, groups, random_state)
         scoring = _checked_scoring(scoring, splits, any("thresholds" in one for one in params))
-        search = _Search(splits, candidates, scoring, started + (time_budget or math.inf))
+        search = _Search(splits, trainers, scoring, started + (time_budget or math.inf))
         scores = search.run()
         ranking = sorted(scores, key=lambda i: -np.nan_to_num(np.mean(scores[i]), nan=-1).round(12))
         trials = [Trial(params[i], float(np.mean(scores[i])), scores[i]) for i in ranking]
         untried = [one for i, one in enumerate(params) if i not in scores]
         n_skipped = len(splits.folds) - len(trials[0].fold_scores)
-        return Tuning(splits.refitted(candidates[ranking[0]]), trials, scoring, untried, n_skipped)
+        best = splits.refitted(candidates[ranking[0]], trainers[ranking[0]])
+        return Tuning(best, trials, scoring, untried, n_skipped)
 
 
 def _checked_scoring(scoring: str | None, splits: Splits, tunes_thresholds: bool) -> str:
@@ -152,24 +156,21 @@ class _Search:
     """Runs every candidate on one fold before any on the next, so it can stop at any time."""
 
     def __init__(
-        self, splits: Splits, candidates: list[TextClassifier], scoring: str, deadline: float
+        self, splits: Splits, trainers: list[Trainer], scoring: str, deadline: float
     ) -> None:
-        self.splits, self.candidates, self.scoring = splits, candidates, scoring
-        self.plans = [candidate._plan() for candidate in candidates]
-        for plan in self.plans:
-            plan.vectorizer.check_params()
-        self.learners = [plan.learner_for(splits.targets) for plan in self.plans]
+        self.splits, self.trainers, self.scoring = splits, trainers, scoring
+        self.learners = [trainer.learner.suited_to(splits.targets) for trainer in trainers]
         self.needs_rule = splits.targets.multilabel and scoring != "break_even"
         self.deadline, self.longest_features, self.longest_fit = deadline, 0.0, 0.0
         self.scores: dict[tuple[int, int], float] = {}
 
     def run(self) -> dict[int, list[float]]:
         """Each candidate that there was time for, with its scores on the folds that all share."""
-        features = [plain_params(plan.vectorizer) for plan in self.plans]
+        features = [plain_params(trainer.vectorizer) for trainer in self.trainers]
         families = _grouped(list(range(len(features))), lambda i, j: features[i] == features[j])
         folds = range(len(self.splits.folds))
         threads.run(self._run_family, [(fold, family) for fold in folds for family in families])
-        tried = [i for i in range(len(self.plans)) if (i, 0) in self.scores]
+        tried = [i for i in range(len(self.trainers)) if (i, 0) in self.scores]
         shared = [fold for fold in folds if all((i, fold) in self.scores for i in tried)]
         return {i: [self.scores[i, fold] for fold in shared] for i in tried}
 
@@ -189,23 +190,19 @@ class _Search:
             self.scores.update({(member, number): math.nan for member in family})
 
     def _answers(self, fold: Fold, family: list[int]) -> Iterator[tuple[list[int], list[Answered]]]:
-        started, first = monotonic(), self.plans[family[0]]
-        corpus = self.splits.corpus(first.vectorizer)
-        known = corpus.take(fold.trained)
-        vectorizer, rows = first.fit_features(known, fold.lessons)
-        tested = collect(vectorizer._source(corpus.take(fold.tested)))
+        started, first, targets = monotonic(), self.trainers[family[0]], self.splits.targets
+        fit = FoldFit(first, self.splits.corpus(first), targets, fold)
+        n_terms = fit.training_set.vectorizer.n_terms_
         self.longest_features = max(self.longest_features, monotonic() - started)
-        for members in self._fits(family, rows.n_terms):
-            started, plan = monotonic(), self.plans[members[0]]
+        for members in self._fits(family, n_terms):
+            started = monotonic()
             if len(members) > 1:
                 learners = [self.learners[member] for member in members]
-                tables = cost_lanes.scores_by_cost(learners, rows, fold.lessons, tested)
-                answers = [Answered.of_scores(fold, scores) for scores in tables]
+                batches = fit.scores(*cost_lanes.joint_problem(learners, fit.train_targets))
+                tables = np.hsplit(np.concatenate([scores for _, scores in batches]), len(members))
+                answers = [Answered.of_scores(targets, fold.test, scores) for scores in tables]
             else:
-                seed = seed_of(self.candidates[members[0]].random_state)
-                rule = plan.fit_rule(known, fold.lessons, seed) if self.needs_rule else None
-                learner = plan.fit_learner(vectorizer, rows, fold.lessons)
-                answers = [Answered.by(fold, learner, tested, rule)]
+                answers = [Answered.of_fold(fit, self.needs_rule, self.trainers[members[0]])]
             self.longest_fit = max(self.longest_fit, monotonic() - started)
             yield members, answers
 

@@ -1,18 +1,17 @@
 """Which class gets which codeword, from how alike the classes are."""
 
-from typing import Any
-
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Mask
+from fasttextcat._base import threads
+from fasttextcat._base.arrays import Array, Mask, Matrix
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.stores.weights import weights_from_columns
 from fasttextcat.multiclass.codes import signs_of
-from fasttextcat.multiclass.held_out import CrossValidation
+from fasttextcat.multiclass.held_out import HeldOutAnswers
 
-Similarities = Any  # a symmetric SciPy matrix [class, class] with an empty diagonal
+Similarities = Matrix  # a symmetric SciPy matrix [class, class] with an empty diagonal
 
 _NEIGHBOURS = 10
 _CLASSES_PER_BATCH = 256
@@ -21,7 +20,7 @@ _MAX_TURNS = 30_000
 _MAX_SWEEPS = 20
 
 
-def confusion_similarities(folds: CrossValidation) -> Similarities:
+def confusion_similarities(folds: HeldOutAnswers) -> Similarities:
     """How often the learner takes one class for the other."""
     truth, answers = folds.answered, folds.best_classes()
     return _symmetric(truth.codes, answers, truth.sample_weight, truth.n_classes)
@@ -70,6 +69,7 @@ def assign(book: Mask, pull: Similarities, rng: np.random.Generator) -> Mask:
     for _ in range(min(_MAX_SWEEPS, _MAX_TURNS // n_classes) or 1):
         settled = True
         for one in rng.permutation(n_classes):
+            threads.stop_if_cancelled()
             others = rng.choice(n_classes, min(n_classes, _PARTNERS), replace=False)
             moves = words[others] - words[one]
             gains = np.einsum("ij,ij->i", wishes[one] - wishes[others], moves)

@@ -5,12 +5,12 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
 from fasttextcat._core.search import hamming
-from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.matrices import as_rows
+from fasttextcat._data.matrices import as_rows, full_rows, true_cells
+from fasttextcat._data.outputs import as_outputs, best_classes, count_outputs
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.learners.adapters.binary_relevance import require_shape
-from fasttextcat.learners.base.learner import Learner, best_classes, true_cells
+from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.stores.weights import DenseWeights, LinearWeights, weights_from_columns
 from fasttextcat.multiclass.codes import book_state, restored_book, signs_of
 
@@ -112,10 +112,10 @@ class LearnerDecoder(Decoder, stored_as="LearnerDecoder"):
         self.learner = learner
 
     def scores(self, bits: Floats) -> Floats:
-        return self.learner._scores(as_rows(unit_scores(bits)))
+        return self.learner.score_rows(as_rows(unit_scores(bits)))
 
     def best(self, bits: Floats) -> Codes:
-        return self.learner._best(as_rows(unit_scores(bits)))
+        return self.learner.predict_codes(as_rows(unit_scores(bits)))
 
     def mixture(self, bits: Floats, output: int) -> None:
         return None
@@ -179,15 +179,6 @@ def unit_scores(bits: Floats) -> Floats:
     return bits if bits.shape[1] == 1 else bits / size.astype(np.float32)
 
 
-def full_rows(values: Array) -> Rows:
-    """Dense values for the linear scorer, whose sums do not depend on the batch as BLAS's do."""
-    n_rows, width = values.shape
-    starts = np.arange(n_rows + 1, dtype=np.int64) * width
-    terms = np.tile(np.arange(width, dtype=np.int32), n_rows)
-    return Rows(starts, terms, np.ascontiguousarray(values, np.float32).ravel(), width)
-
-
 def _class_weights(table: Array, bias: Array) -> LinearWeights:
-    if len(bias) == 2:
-        return DenseWeights(np.diff(table), np.diff(bias))
-    return DenseWeights(table, bias)
+    n_outputs = count_outputs(len(bias), multilabel=False)
+    return DenseWeights(as_outputs(table, n_outputs), as_outputs(bias, n_outputs))

@@ -1,30 +1,35 @@
 """Error-correcting output codes (Dietterich and Bakiri, 1995)."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat._core.search import hamming
 from fasttextcat._core.sparse.rows import Rows, RowSource
+from fasttextcat._data.folds import assign_folds
 from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
-from fasttextcat.learners.adapters.scikit_learn import as_learner
-from fasttextcat.learners.base.learner import LogOddsMixin
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner
+from fasttextcat.learners.base.learner import Learner, ProbabilityMixin
+from fasttextcat.learners.base.traits import FitContext, Traits
+from fasttextcat.learners.naive_bayes.multinomial import MultinomialNB
 from fasttextcat.multiclass import assignment, codes, decoders
-from fasttextcat.multiclass.held_out import CrossValidation
+from fasttextcat.multiclass.held_out import HeldOutAnswers
 from fasttextcat.multiclass.search import search_book
 from fasttextcat.multiclass.wrapper import Wrapper
 
 _BIT_SCORES_PER_BATCH = 1 << 21
+_FEWEST_CLASSES_TO_COMPARE = 10
 
 
-class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
+class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
     """Gives each class a codeword, learns each bit with `learner`, and answers with the class whose
     codeword best fits the bits' scores.
 
@@ -36,17 +41,17 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
     n_folds: the folds for held-out scores, where a parameter needs them.
     """
 
-    _takes_multilabel = False
+    short_names = ("ecoc",)
 
     _book: Mask
     _decoder: decoders.Decoder
 
     def __init__(
         self,
-        learner: Any,
+        learner: AnyLearner,
         n_bits: int = 63,
-        code: Any = "bch",
-        decoding: Any = "hamming",
+        code: str | ArrayLike = "bch",
+        decoding: str | AnyLearner = "hamming",
         *,
         assignment: str = "random",
         similar: str = "together",
@@ -83,6 +88,15 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
         self.require_fitted()
         return hamming.Book(self._book).min_distance()
 
+    @property
+    def traits(self) -> Traits:
+        return replace(super().traits, multilabel=False, log_odds_per_score=1.0)
+
+    @classmethod
+    def candidate(cls, targets: Targets) -> Learner | None:
+        is_many = targets.n_classes >= _FEWEST_CLASSES_TO_COMPARE and not targets.multilabel
+        return cls(MultinomialNB()) if is_many else None
+
     def check_params(self) -> None:
         super().check_params()
         check_integer("n_bits", self.n_bits, 1, codes.MAX_BITS)
@@ -92,7 +106,7 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
             )
         if hasattr(self.decoding, "fit"):
             (decoder := as_learner(self.decoding)).check_params()
-            if not decoder._takes_negative_values:
+            if not decoder.traits.negative_values:
                 raise InputError(f"{decoder!r} cannot decode, since bits' scores may be negative.")
         else:
             check_choice("decoding", self.decoding, ("hamming", "weighted", "loss", "learned"))
@@ -101,16 +115,18 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
         check_number("bit_cost", self.bit_cost, 0, 1)
         check_integer("n_folds", self.n_folds, 2, 1000)
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         learner, targets = self._inner_problem(targets)
         seed = seed_of(self.random_state)
-        folds = CrossValidation(learner, rows, targets, self.n_folds, seed)
+        folds = HeldOutAnswers(
+            learner, rows, targets, context, assign_folds(targets, self.n_folds, seed)
+        )
         self._book = self._make_book(folds, np.random.default_rng(seed))
         self._decoder = self._make_decoder(folds)
         bits = codes.bit_targets(targets, self._book)
-        self.learners_ = [for_label_sets(learner)._trained(rows, bits)]
+        self.learners_ = [for_label_sets(learner).trained(rows, bits, context)]
 
-    def _make_book(self, folds: CrossValidation, rng: np.random.Generator) -> Mask:
+    def _make_book(self, folds: HeldOutAnswers, rng: np.random.Generator) -> Mask:
         targets = folds.targets
         if not isinstance(self.code, str):
             return codes.checked_book(self.code, targets.classes)
@@ -125,7 +141,7 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
             alike = assignment.distribution_similarities(folds.rows, targets)
         return assignment.assign(book, alike if self.similar == "together" else -alike, rng)
 
-    def _make_decoder(self, folds: CrossValidation) -> decoders.Decoder:
+    def _make_decoder(self, folds: HeldOutAnswers) -> decoders.Decoder:
         # A lone bit's vote gives the same answers as its margin, but ranks no texts.
         is_lone_vote = self._book.shape[1] == 1 and self.decoding in ("hamming", "weighted")
         if self.decoding == "loss" or is_lone_vote:
@@ -138,17 +154,17 @@ class ECOC(LogOddsMixin, Wrapper, stored_as="ECOC"):
         if self.decoding == "learned":
             return decoders.regression_decoder(self._book, bits, truth)
         inputs = as_rows(decoders.unit_scores(bits))
-        return decoders.LearnerDecoder(as_learner(self.decoding)._trained(inputs, truth))
+        return decoders.LearnerDecoder(as_learner(self.decoding).trained(inputs, truth))
 
-    def _scores(self, source: RowSource) -> Floats:
+    def score_rows(self, source: RowSource) -> Floats:
         return np.concatenate(list(map(self._decoder.scores, self._bit_scores(source))))
 
-    def _best(self, source: RowSource) -> Codes:
+    def predict_codes(self, source: RowSource) -> Codes:
         return np.concatenate(list(map(self._decoder.best, self._bit_scores(source))))
 
     def _bit_scores(self, source: RowSource) -> Iterator[Floats]:
         size = _BIT_SCORES_PER_BATCH // self._book.shape[1]
-        return map(self._outputs, self._batches(source, size))
+        return map(self._outputs, self.batches(source, size))
 
     def _mixture(self, outputs: Floats, output: int) -> Array | None:
         return self._decoder.mixture(outputs, output)

@@ -1,22 +1,26 @@
 """Labels that are paths in a tree, such as "sport/tennis"."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.arrays import Array, Floats, Labels
 from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._data.labels import UNLABELLED, label_lists
+from fasttextcat._data.labels import UNLABELLED, check_separator, label_lists
+from fasttextcat._data.matrices import true_cells
+from fasttextcat._data.outputs import as_outputs
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
-from fasttextcat.learners.base.learner import LOG_ODDS_PER_MARGIN, LogOddsMixin, true_cells
-from fasttextcat.learners.naive_bayes import MultinomialNB
-from fasttextcat.multiclass.shrinkage import PathBayes, fit_shrunk, shrunk_paths
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
+from fasttextcat.learners.base.learner import Learner, ProbabilityMixin
+from fasttextcat.learners.base.traits import FitContext, Traits
+from fasttextcat.learners.svm import LinearSVM
+from fasttextcat.multiclass.shrinkage import PathBayes, Shrinkable, fit_shrunk, shrunk_paths
 from fasttextcat.multiclass.tree import ABSENT, Tree
 from fasttextcat.multiclass.wrapper import Wrapper
 
@@ -28,7 +32,7 @@ class Step(NamedTuple):
     factors: Array
 
 
-class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
+class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
     """Any learner, for labels that are paths.
 
     With one label a row, `learner` is fitted once for each level, and a class's score is its own
@@ -37,13 +41,15 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
     With lists of labels, every node is a label of one fit, and none scores above its parent.
     """
 
+    short_names = ("hierarchy",)
+
     _tree: Tree
     _weight: float
     _steps: list[Step]
 
     def __init__(
         self,
-        learner: Any,
+        learner: AnyLearner,
         separator: str = "/",
         *,
         ancestor_weight: float = 0.25,
@@ -63,11 +69,13 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
         return self._tree.names[:-1]
 
     @property
-    def _log_odds_per_score(self) -> float:  # type: ignore[override]
-        """As for the inner learner. One that gives no probabilities gives margins."""
-        if isinstance(self.learner, LogOddsMixin):
-            return self.learner._log_odds_per_score
-        return 1.0 if hasattr(self.learner, "predict_proba") else LOG_ODDS_PER_MARGIN
+    def traits(self) -> Traits:
+        return replace(super().traits, separator=self.separator)
+
+    @classmethod
+    def candidate(cls, targets: Targets) -> Learner | None:
+        are_paths = 2 * sum("/" in str(label) for label in targets.classes) > targets.n_classes > 2
+        return cls(LinearSVM(C=2.0, class_weight="auto")) if are_paths else None
 
     def node_probabilities(self, probabilities: Array) -> Array:
         """[row, node] from [row, class]: the sum over the subtree, or for labels the highest."""
@@ -88,7 +96,9 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
         found = np.take_along_axis(self.node_probabilities(probabilities), paths, axis=1)
         return self._tree.names[paths], np.where(paths == ABSENT, np.nan, found)
 
-    def confident_nodes(self, probabilities: Array, min_probability: float) -> tuple[Any, Any]:
+    def confident_nodes(
+        self, probabilities: Array, min_probability: float
+    ) -> tuple[Labels, Labels]:
         """Each row's deepest node on its best path with `min_probability`, and its probability.
 
         Where none has enough, the node is None and the probability is the top level's. For
@@ -118,25 +128,28 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
 
     def check_params(self) -> None:
         super().check_params()
-        if not (isinstance(self.separator, str) and self.separator):
-            raise InputError(f"separator must be a string such as '/', not {self.separator!r}.")
+        check_separator(self.separator)
         check_number("ancestor_weight", self.ancestor_weight, 0, 1000)
         check_choice("shrinkage", self.shrinkage, (True, False))
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         self._tree = tree = Tree(targets.classes, self.separator)
         self._weight = float(self.ancestor_weight)
         learner, targets = self._inner_problem(targets)
         if targets.label_sets is not None:
             nodes = csr.multiply(targets.label_sets, tree.lineages())
             node_sets = nodes.with_data(np.ones(len(nodes.data)))
-            self.learners_ = [for_label_sets(learner)._trained(rows, targets.recoded(node_sets))]
-        elif self.shrinkage and type(learner) is MultinomialNB and tree.depth > 1:
-            self.learners_ = [fit_shrunk(learner, tree, rows, targets)]
+            self.learners_ = [
+                for_label_sets(learner).trained(rows, targets.recoded(node_sets), context)
+            ]
+        elif self.shrinkage and isinstance(learner, Shrinkable) and tree.depth > 1:
+            self.learners_ = [
+                fit_shrunk(learner.trained(rows, targets, context), tree, rows, targets)
+            ]
         else:
             levels = [_regrouped(targets, groups) for groups in self._groupings()]
-            self.learners_ = [learner._trained(rows, level) for level in levels]
-        self._steps = self._plan()[0]
+            self.learners_ = [learner.trained(rows, level, context) for level in levels]
+        self._steps = self._plan_steps()[0]
 
     def _groupings(self) -> list[Array]:
         """Each class's group: first the classes themselves, then the levels that part them."""
@@ -145,7 +158,7 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
         cuts = [np.unique(self._tree.cut(level), return_inverse=True)[1] for level in levels]
         return [np.arange(n_classes), *(cut for cut in cuts if 0 < cut.max() < n_classes - 1)]
 
-    def _plan(self) -> tuple[list[Step], list[int]]:
+    def _plan_steps(self) -> tuple[list[Step], list[int]]:
         """The steps that make class scores, and the number of outputs of each inner learner."""
         tree, weight = self._tree, np.float32(self._weight)
         if self.multilabel_:
@@ -164,8 +177,8 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
             widths.append(int(groups.max()) + 1)
         return steps, widths
 
-    def _scores(self, source: RowSource) -> Floats:
-        return np.concatenate([self._batch_scores(batch) for batch in self._batches(source)])
+    def score_rows(self, source: RowSource) -> Floats:
+        return np.concatenate([self._batch_scores(batch) for batch in self.batches(source)])
 
     def _batch_scores(self, source: RowSource) -> Floats:
         outputs = self._outputs(source)
@@ -174,7 +187,7 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
             addend = outputs.take(step.outputs, axis=1)
             scores += np.multiply(addend, step.factors, out=addend)
         if not self.multilabel_:
-            return np.diff(scores) if self.n_outputs_ == 1 else scores
+            return as_outputs(scores, self.n_outputs_)
         for nodes in map(self._tree.level, range(1, self._tree.depth)):
             scores[:, nodes] = np.minimum(scores[:, nodes], scores[:, self._tree.parents[nodes]])
         return scores[:, : len(self.classes_)]
@@ -198,7 +211,7 @@ class Hierarchy(LogOddsMixin, Wrapper, stored_as="Hierarchy"):
         self._tree = Tree(self.classes_, state.get("separator", str))
         self._weight = state.number("weight", 0, 1000)
         self.learners_ = state.get("learners", list)
-        self._steps, widths = self._plan()
+        self._steps, widths = self._plan_steps()
         state.require(len(widths) == len(self.learners_), "a level has no learner")
         for learner, width in zip(self.learners_, widths, strict=True):
             require_shape(learner, self.n_features_in_, width)

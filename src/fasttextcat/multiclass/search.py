@@ -3,13 +3,14 @@
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
+from fasttextcat._data.matrices import full_rows
+from fasttextcat._data.outputs import log_softmax
 from fasttextcat._data.targets import Targets
-from fasttextcat.learners.base.learner import log_softmax
 from fasttextcat.learners.stores.weights import DenseWeights
 from fasttextcat.multiclass import codes
 from fasttextcat.multiclass.assignment import class_centres
-from fasttextcat.multiclass.decoders import full_rows, unit_scores
-from fasttextcat.multiclass.held_out import CrossValidation
+from fasttextcat.multiclass.decoders import unit_scores
+from fasttextcat.multiclass.held_out import HeldOutAnswers
 
 _CANDIDATES_PER_BIT = 3
 _MAX_SCORES = 1 << 20  # held-out rows times classes that judge the candidates
@@ -17,7 +18,7 @@ _STEPS = (0.05, 0.1, 0.2, 0.4)  # the weights that are tried for a column's vote
 
 
 def search_book(
-    folds: CrossValidation, n_bits: int, bit_cost: float, rng: np.random.Generator
+    folds: HeldOutAnswers, n_bits: int, bit_cost: float, rng: np.random.Generator
 ) -> Mask:
     """The code of at most `n_bits` with the least held-out error + bit_cost * length.
 
@@ -34,7 +35,7 @@ def search_book(
     return pool[:, order[: 1 + np.argmin(errors + bit_cost * np.arange(len(order)))]]
 
 
-def _natural_splits(folds: CrossValidation, count: int, rng: np.random.Generator) -> Mask:
+def _natural_splits(folds: HeldOutAnswers, count: int, rng: np.random.Generator) -> Mask:
     """Halves that keep like classes together: random hyperplanes through the classes' centres."""
     centres = class_centres(folds.rows, folds.targets)[0].to_scipy()
     mixes = rng.standard_normal((count, centres.shape[0])).astype(np.float32)

@@ -6,7 +6,7 @@ parent is log(b) for every word that the node has not seen, so the weights are a
 counts, and a class's log-likelihood is the sum of the ratios along its path.
 """
 
-from collections.abc import Callable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,19 +15,31 @@ from fasttextcat._base.estimator import refitting
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.targets import Targets
+from fasttextcat.errors import InputError
+from fasttextcat.learners.base.learner import Rewrite
 from fasttextcat.learners.base.linear import TrainedLinearLearner
-from fasttextcat.learners.naive_bayes import MultinomialNB
-from fasttextcat.learners.stores.weights import LinearWeights, weights_from_columns
+from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.learners.stores.weights import weights_from_columns
 from fasttextcat.multiclass.tree import ABSENT, Tree, rows_of_paths
 
 _EM_STEPS = 12
 _PRIOR = 1.0  # words credited to each side, so that no b reaches 0 or 1
 
 
+@runtime_checkable
+class Shrinkable(Protocol):
+    """A learner whose classes are distributions of words."""
+
+    def word_counts(self) -> tuple[Rows, float, Doubles]: ...
+
+
 class PathBayes(TrainedLinearLearner, stored_as="PathBayes"):
     """One output for each node of `shrunk_paths`."""
 
-    def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
+        raise InputError("PathBayes is fitted by Hierarchy(MultinomialNB()).")
+
+    def rewrite_weights(self, rewrite: Rewrite) -> bool:
         return False  # as for naive Bayes itself
 
 
@@ -45,12 +57,12 @@ def shrunk_paths(tree: Tree) -> Array:
     return np.c_[paths, own]
 
 
-def fit_shrunk(bayes: MultinomialNB, tree: Tree, rows: Rows, targets: Targets) -> PathBayes:
-    flat, paths = bayes._trained(rows, targets), shrunk_paths(tree)
+def fit_shrunk(flat: Shrinkable, tree: Tree, rows: Rows, targets: Targets) -> PathBayes:
+    (sums, alpha, log_priors), paths = flat.word_counts(), shrunk_paths(tree)
     n_nodes = int(paths.max()) + 1
     lineages = rows_of_paths(paths, n_nodes)
-    counts = _Counts(csr.multiply(csr.transpose(lineages), flat.sums_))
-    totals, alpha = csr.column_sums(flat.sums_), flat.alpha_
+    counts = _Counts(csr.multiply(csr.transpose(lineages), sums))
+    totals = csr.column_sums(sums)
     borrowed = _borrowed_shares(counts, totals, alpha, paths, rows, targets)
 
     ratios, leaves = np.zeros(len(counts.values)), np.zeros(len(paths), np.int32)
@@ -67,12 +79,11 @@ def fit_shrunk(bayes: MultinomialNB, tree: Tree, rows: Rows, targets: Targets) -
         own = (1 - borrowed[node]) * counts.values[places] / counts.masses[node].clip(1e-30)
         shares[places], ratios[places] = inherited + own, np.log1p(own / inherited)
     bias = np.zeros(n_nodes)
-    bias[leaves] = flat.class_log_prior_
+    bias[leaves] = log_priors
 
     model = PathBayes()
     with refitting(model) as twin:
-        twin._take_classes(targets.recoded(lineages))
-        twin.n_features_in_ = rows.n_terms
+        twin.take_shape(rows.n_terms, targets.recoded(lineages))
         columns = counts.table.with_data(ratios)
         twin.weights_ = weights_from_columns(columns, bias, by_output=np.log(borrowed))
     return model

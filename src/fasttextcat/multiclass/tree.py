@@ -1,17 +1,14 @@
 """The tree that label paths imply."""
 
-from typing import Any
-
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes
+from fasttextcat._base.arrays import Array, Codes, Labels
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.labels import ancestors
 from fasttextcat._data.matrices import keep_values
-from fasttextcat.errors import InputError
 
 ABSENT = -1
-_MAX_DEPTH = 64
 
 
 class Tree:
@@ -22,11 +19,11 @@ class Tree:
 
     def __init__(self, classes: Array, separator: str) -> None:
         self.separator = separator
-        names: list[Any] = classes.tolist()
+        names: list[Labels] = classes.tolist()
         numbers = {name: node for node, name in enumerate(names) if isinstance(name, str)}
         paths: list[list[int]] = []
         while len(paths) < len(names):
-            above = _ancestors(names[len(paths)], separator)
+            above = ancestors(names[len(paths)], separator)
             for name in above:
                 if numbers.setdefault(name, len(names)) == len(names):
                     names.append(name)
@@ -81,17 +78,3 @@ def rows_of_paths(paths: Array, n_nodes: int) -> Rows:
     nodes = np.sort(paths)
     starts = np.r_[0, np.count_nonzero(nodes != ABSENT, axis=1).cumsum()].astype(np.int64)
     return Rows(starts, nodes[nodes != ABSENT], np.ones(starts[-1], np.float32), n_nodes)
-
-
-def _ancestors(label: Any, separator: str) -> list[str]:
-    """From the top down. An empty step, as in "/a" or "a//b", makes no level."""
-    if not isinstance(label, str):
-        return []
-    steps = label.split(separator)
-    ends = [place + 1 for place, step in enumerate(steps) if step]
-    if len(ends) > _MAX_DEPTH:
-        raise InputError(
-            f"The label {label[:60]!r}... has {len(ends):,} levels, and the limit is {_MAX_DEPTH}. "
-            f"Check that separator={separator!r} is right."
-        )
-    return [separator.join(steps[:end]) for end in ends[:-1]]

@@ -1,23 +1,23 @@
 """The base of the learners that fit another learner to outputs of their own making."""
 
-from collections.abc import Callable, Mapping
+import copy
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Matrix
-from fasttextcat._base.estimator import clone
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import rewrite_all
-from fasttextcat.learners.adapters.scikit_learn import as_learner
-from fasttextcat.learners.base.learner import Features, Learner
-from fasttextcat.learners.base.traits import Demands
-from fasttextcat.learners.stores.weights import LinearWeights
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner, named_class_weights
+from fasttextcat.learners.base.learner import Grid, Learner, Rewrite
+from fasttextcat.learners.base.traits import Traits
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -26,67 +26,76 @@ if TYPE_CHECKING:
 class Wrapper(Learner):
     """Its scores are made from the outputs of `learners_`, set side by side."""
 
-    learner: Any
+    learner: AnyLearner
     learners_: list[Learner]
 
     @property
-    def _takes_unlabelled(self) -> bool:  # type: ignore[override]
-        return as_learner(self.learner)._takes_unlabelled
-
-    @property
-    def _takes_negative_values(self) -> bool:  # type: ignore[override]
-        return as_learner(self.learner)._takes_negative_values
+    def traits(self) -> Traits:
+        inner = as_learner(self.learner).traits
+        return replace(
+            inner,
+            multilabel=True,
+            separator=None,
+            has_margins=False,
+            solves_costs_together=False,
+            quantised=False,
+        )
 
     @property
     def decision_function(self) -> Callable[[Matrix], Floats]:
         """Around a learner of counts it exists once fitted, as that learner's own does."""
-        if not self._takes_negative_values:
+        if not self.traits.negative_values:
             self.require_fitted()
         return super().decision_function
 
+    @abstractmethod
     def _mixture(self, outputs: Floats, output: int) -> Array | None:
-        """The factor on each of one row's inner outputs in a column of `_scores`, or None."""
-        raise NotImplementedError
+        """The factor on each of one row's inner outputs in a column of `score_rows`, or None."""
 
-    def _contributions(self, row: Rows, output: int) -> tuple[Codes, Array, float]:
-        parts = [part for one in self.learners_ if (part := one._linear_weights()) is not None]
+    def contributions(self, row: Rows, output: int) -> tuple[Codes, Array, float]:
+        parts = [part for one in self.learners_ if (part := one.linear_weights()) is not None]
         is_linear = len(parts) == len(self.learners_)
         if not is_linear or (factors := self._mixture(self._outputs(row), output)) is None:
-            return super()._contributions(row, output)
-        read = collect(self._linear_input(row))
+            return super().contributions(row, output)
+        read = collect(self.linear_input(row))
         weights = np.hstack([part.dense(read.indices) for part in parts]).astype(np.float64)
         added = weights @ factors * read.data
-        return read.indices, added, float(self._scores(row)[0, output] - added.sum())
+        return read.indices, added, float(self.score_rows(row)[0, output] - added.sum())
 
     def _outputs(self, source: RowSource) -> Floats:
-        parts = [learner._scores(source) for learner in self.learners_]
+        parts = [learner.score_rows(source) for learner in self.learners_]
         return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.hstack(parts), np.float32)
+
+    def term_strengths(self, n_terms: int) -> Callable[[int], Array]:
+        """From the inner outputs: its own scores may move in steps, as Hamming distances do."""
+        inner = self._outputs(self.lone_terms(n_terms))
+        if self._mixture(inner[:1], 0) is None:
+            return super().term_strengths(n_terms)
+        gains = inner[1:] - inner[0]
+        return lambda output: gains @ np.asarray(self._mixture(inner[:1], output), np.float32)
+
+    def tuning_grid(self) -> Grid:
+        inner = as_learner(self.learner).suited_to(None).tuning_grid()
+        return {f"learner__{name}": values for name, values in inner.items()}
 
     def _inner_problem(self, targets: Targets) -> tuple[Learner, Targets]:
         """The inner learner never sees the user's classes, so weights by name go on the rows."""
-        learner = as_learner(self.learner)
-        named = getattr(self.learner, "class_weight", None)
-        if not isinstance(named, Mapping):
-            return learner, targets
+        if not (named := named_class_weights(self.learner)):
+            return as_learner(self.learner), targets
         if targets.multilabel:
             raise InputError(
                 f"Inside a multi-label {type(self).__name__}, class_weight cannot name labels. "
                 "Use class_weight='balanced' or sample_weight."
             )
-        factors = np.append(targets.class_factors(named), 1.0)  # the last is for unlabelled rows
+        factors = targets.class_factors(next(iter(named.values())))
+        factors = np.append(factors, 1.0)  # the last is for unlabelled rows
         weighted = replace(targets, sample_weight=targets.sample_weight * factors[targets.codes])
-        return as_learner(clone(self.learner, class_weight=None)), weighted
+        return as_learner(copy.deepcopy(self.learner).set_params(**dict.fromkeys(named))), weighted
 
-    def _suited_features(self) -> Features:
-        return as_learner(self.learner)._suited_features()
+    def linear_input(self, source: RowSource) -> RowSource:
+        return self.learners_[0].linear_input(source)
 
-    def _demands(self) -> Demands:
-        return as_learner(self.learner)._demands()
-
-    def _linear_input(self, source: RowSource) -> RowSource:
-        return self.learners_[0]._linear_input(source)
-
-    def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
+    def rewrite_weights(self, rewrite: Rewrite) -> bool:
         return rewrite_all(self.learners_, rewrite)
 
     def check_params(self) -> None:

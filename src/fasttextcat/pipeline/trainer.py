@@ -1,176 +1,173 @@
-"""The unfitted parts of a text classifier, and the fits that are made from them."""
+"""The one way from labelled texts to fitted parts, on all of them or out of fold."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Floats
-from fasttextcat._base.estimator import clone, twin_of
-from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._base.arrays import Array, Floats, Labels, SampleWeight
+from fasttextcat._base.estimator import plain_params, twin_of
+from fasttextcat._data.folds import Fold
 from fasttextcat._data.matrices import collect
-from fasttextcat._data.targets import Targets
-from fasttextcat.decisions.held_out import HeldOut, held_out_scores
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat.decisions.held_out import HeldOut, calibration_folds
 from fasttextcat.decisions.multi_label import MultiLabel
-from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.decisions.rule import CalibratedRule
 from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.decisions.thresholds import PER_LABEL
 from fasttextcat.errors import InputError, NoTermsError
-from fasttextcat.features.corpus import Corpus
-from fasttextcat.features.fields import FieldVectorizer, common_params
-from fasttextcat.features.keywords import KeywordVectorizer
-from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.adapters.scikit_learn import as_learner
+from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.features.corpus import AnyTokenized, TrainingTexts
 from fasttextcat.learners.base.incremental import IncrementalMixin
 from fasttextcat.learners.base.learner import Learner
-from fasttextcat.learners.base.traits import coming_from
-from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.multiclass.hierarchy import Hierarchy
+from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.pipeline.backend import Backend, LocalBackend, TrainingSet, nonzero_weight_rows
 from fasttextcat.pipeline.compaction import fold_subwords, quantise
-from fasttextcat.pipeline.defaults import DefaultSVM, adapted
+
+Result = TypeVar("Result")
 
 _CALIBRATION_ROWS = 1000
-_CALIBRATION_TOL = 0.1  # a rough SVM's scores calibrate as well, in half the epochs
 _THRESHOLD_ROWS = 3000
 _TOKENS_FOR_EXTRA_FITS = 250_000  # past this, calibration makes one fit, whatever rows it gives
 
 
-def suited_vectorizer(learner: Learner) -> Vectorizer:
-    features = learner._suited_features()
-    if isinstance(features, dict):
-        return Vectorizer(**features)
-    if features == "counts":
-        return Vectorizer(tf="raw", term_weight=None, norm=None)
-    return Vectorizer() if features == "tfidf" else Vectorizer.recommended()
+class Parts(NamedTuple):
+    """What a fit makes, and a text classifier stores."""
 
-
-def meeting_demands(vectorizer: Vectorizer, learner: Learner) -> Vectorizer:
-    demands = learner._demands()
-    if demands.keywords:
-        return KeywordVectorizer(demands.keywords, **common_params(vectorizer))
-    if demands.fields:
-        return FieldVectorizer(demands.fields, **common_params(vectorizer))
-    return vectorizer
+    vectorizer: BaseVectorizer
+    learner: Learner
+    rule: CalibratedRule
 
 
 @dataclass(frozen=True)
-class Plan:
-    vectorizer: Vectorizer
+class Trainer:
+    """Unfitted parts, made once for a fit or a search, and the fits that are made from them."""
+
+    vectorizer: BaseVectorizer
     learner: Learner
     quantises: bool
-    thresholds: str | float = "auto"
-    adaptable: frozenset[str] = frozenset()  # the learner's parameters that the labels decide
+    thresholds: str | float
+    seed: int
+    backend: Backend[Any] = field(default_factory=LocalBackend)
 
-    @staticmethod
-    def of(
-        learner: Any, vectorizer: Vectorizer | None, quantises: bool | None, thresholds: str | float
-    ) -> "Plan":
-        """Fills in what the user left out. A learner that the user chose keeps exact weights."""
-        chosen = DefaultSVM() if learner is None else as_learner(learner)
-        is_default, adaptable = isinstance(chosen, DefaultSVM), frozenset[str]()
-        if isinstance(chosen, DefaultSVM):
-            chosen, adaptable = chosen._settled()
-        chosen.check_params()
-        return Plan(
-            meeting_demands(vectorizer or suited_vectorizer(chosen), chosen),
-            chosen,
-            is_default if quantises is None else quantises,
-            thresholds,
-            adaptable,
+    def targets(self, labels: Labels, n_texts: int, sample_weight: SampleWeight = None) -> Targets:
+        """The labels, checked against what the learner takes."""
+        traits = self.learner.traits
+        return as_targets(
+            labels,
+            n_texts,
+            sample_weight,
+            allow_unlabelled=traits.unlabelled,
+            more_classes=traits.classes,
         )
 
-    def learner_for(self, targets: Targets) -> Learner:
-        return adapted(self.learner, self.adaptable, targets)
-
-    def fit(self, corpus: Corpus, targets: Targets) -> tuple[Vectorizer, Learner]:
-        vectorizer, rows = self.fit_features(corpus, targets)
-        return vectorizer, self.fit_learner(vectorizer, rows, targets)
-
-    def fit_features(self, corpus: Corpus, targets: Targets) -> tuple[Vectorizer, Rows]:
-        """The fitted vectorizer and the corpus's rows, which plans with equal features share."""
-        vectorizer: Vectorizer = clone(self.vectorizer)
-        with threads.thread_limit(vectorizer.n_jobs):
-            if targets.sample_weight.all():
-                return vectorizer, collect(vectorizer._learn(corpus, targets))
-            vectorizer._learn(*weighty_part(corpus, targets))
-            return vectorizer, collect(vectorizer._source(corpus))
-
-    def fit_learner(self, vectorizer: Vectorizer, rows: Rows, targets: Targets) -> Learner:
-        with coming_from(vectorizer, targets):
-            return self.learner_for(targets)._trained(rows, targets)
-
-    def fit_compact(self, corpus: Corpus, targets: Targets) -> tuple[Vectorizer, Learner]:
-        vectorizer, learner = self.fit(corpus, targets)
-        fold_subwords(vectorizer, learner)
+    def fit(self, corpus: TrainingTexts, targets: Targets) -> Parts:
+        """Fits the rule to held-out scores, and then the vectorizer and the learner to all rows."""
+        rule = self.fit_rule(corpus, targets)
+        vectorizer, train = self.backend.vectorize(self.vectorizer, corpus, targets)
+        learner = train(self.learner.suited_to(targets), targets)
+        del train  # and with it the rows
+        vectorizer.fold_subwords(partial(fold_subwords, learner))
         if self.quantises:
-            learner._rewrite_weights(quantise)
-        return vectorizer, learner
+            learner.rewrite_weights(quantise)
+        return Parts(vectorizer, learner, rule)
 
-    def held_out(
-        self, corpus: Corpus, targets: Targets, n_wanted: int, max_fits: int, seed: int
-    ) -> HeldOut:
-        """Scores of rows that neither the vocabulary, the term weights nor the learner has seen."""
-        plan = self
-        if isinstance(self.learner, LinearSVM) and self.learner.tol < _CALIBRATION_TOL:
-            rough = clone(self.learner, tol=_CALIBRATION_TOL)
-            plan = replace(self, learner=rough, adaptable=self.adaptable - {"tol"})
+    def out_of_fold(
+        self,
+        corpus: TrainingTexts,
+        targets: Targets,
+        folds: list[Fold],
+        use: Callable[["FoldFit"], Result],
+    ) -> list[Result]:
+        """`use` on the fit of each fold."""
+        return self.backend.map(lambda fold: use(FoldFit(self, corpus, targets, fold)), folds)
 
-        def score_fold(trained: Array, tested: Array) -> Floats | None:
-            part = targets.take(trained)
-            if not part.sample_weight[part.codes >= 0].any():
-                return None
-            try:
-                vectorizer, learner = plan.fit(corpus.take(trained), part)
-            except NoTermsError:
-                return None
-            return self._scores(vectorizer, learner, corpus, targets, tested)
-
-        return held_out_scores(targets, score_fold, n_wanted, max_fits, seed)
-
-    def _scores(
-        self, vectorizer: Vectorizer, learner: Learner, corpus: Any, targets: Targets, rows: Array
-    ) -> Floats:
-        """The scores of these rows, in their order."""
-        return learner._scores(vectorizer._source(corpus.take(rows)))
-
-    def fit_rule(self, corpus: Corpus, targets: Targets, seed: int) -> DecisionRule:
+    def fit_rule(self, corpus: TrainingTexts, targets: Targets) -> CalibratedRule:
+        """Calibration, and for lists of labels their thresholds."""
         max_fits = 1 + _TOKENS_FOR_EXTRA_FITS // max(corpus.n_tokens, 1)
         if targets.multilabel:
-            # A cut for each label on its own needs every example of a rare one.
+            # A threshold for each label on its own needs every example of a rare one.
             n_wanted = len(targets) if self.thresholds in PER_LABEL else _THRESHOLD_ROWS
             n_fits = 5 if self.thresholds in PER_LABEL else max_fits + 2
-            held_out = self.held_out(corpus, targets, n_wanted, n_fits, seed)
-            separator = self.learner.separator if isinstance(self.learner, Hierarchy) else None
-            return MultiLabel(held_out, targets, self.thresholds, separator)
+            held_out = self._held_out(corpus, targets, n_wanted, n_fits)
+            return MultiLabel(held_out, targets, self.thresholds, self.learner.traits.separator)
         if self.thresholds != "auto":
             raise InputError(
                 f"thresholds={self.thresholds!r} is for lists of labels, and these texts have one "
                 "label each. To abstain when unsure, use min_probability."
             )
-        return SingleLabel(self.held_out(corpus, targets, _CALIBRATION_ROWS, max_fits, seed))
+        return SingleLabel(self._held_out(corpus, targets, _CALIBRATION_ROWS, max_fits))
 
-    def require_incremental(self) -> None:
-        if not isinstance(self.learner, IncrementalMixin):
+    def fit_more(self, parts: Parts, corpus: AnyTokenized, targets: Targets) -> Parts:
+        """Parts that have learned from one more batch. The given ones stay as they are."""
+        learner = twin_of(parts.learner)
+        is_alike = type(learner) is type(self.learner)
+        if not is_alike or plain_params(parts.vectorizer) != plain_params(self.vectorizer):
             raise InputError(
-                f"{type(self.learner).__name__} cannot learn in batches. For partial_fit use "
-                "TextClassifier(learner=...) with naive Bayes, Rocchio, KNN or Perceptron."
+                "The vectorizer or the kind of learner has changed since the first batch, and "
+                "partial_fit cannot change what is learned. Change it back, or call fit."
             )
+        assert isinstance(learner, IncrementalMixin)
+        learner.set_params(**self.learner.get_params(deep=False))
+        with threads.thread_limit(self.vectorizer.n_jobs):
+            vectorizer = parts.vectorizer.grown(nonzero_weight_rows(corpus, targets)[0])
+            rows = collect(vectorizer.corpus_rows(corpus))
+        learner.learn_more(rows, targets, FitContext(vectorizer, targets))
+        rule = parts.rule.for_classes(parts.learner.classes_, learner.classes_)
+        return Parts(vectorizer, learner, rule)
+
+    def _held_out(
+        self, corpus: TrainingTexts, targets: Targets, n_wanted: int, max_fits: int
+    ) -> HeldOut:
+        def score(fit: FoldFit) -> list[tuple[Array, Floats]]:
+            with suppress(NoTermsError):
+                if fit.train_targets.sample_weight[fit.train_targets.codes >= 0].any():
+                    return list(fit.scores())
+            return []
+
+        rough = replace(self, learner=self.learner.suited_to(targets).rough())
+        folds = calibration_folds(targets, n_wanted, max_fits, self.seed)
+        none = np.empty(0, np.intp), np.empty((0, targets.n_outputs), np.float32)
+        batches = chain([none], *rough.out_of_fold(corpus, targets, folds, score))
+        rows, scores = map(np.concatenate, zip(*batches, strict=True))
+        return HeldOut(scores, targets.take(rows))
 
 
-def weighty_part(corpus: Any, targets: Targets) -> tuple[Any, Targets]:
-    """The texts that have weight. The others give the vocabulary no terms and no counts."""
-    weighty = targets.sample_weight.nonzero()[0]
-    return corpus.take(weighty), targets.take(weighty)
+@dataclass(frozen=True)
+class FoldFit:
+    """Everything that learns, the vocabulary included, fitted on one fold's training rows alone."""
 
+    trainer: Trainer
+    corpus: TrainingTexts
+    targets: Targets
+    fold: Fold
 
-def learn_more(
-    vectorizer: Vectorizer, learner: Learner, corpus: Corpus, targets: Targets
-) -> tuple[Vectorizer, Learner]:
-    """Fitted parts that have learned from one more batch. The given ones stay as they are."""
-    assert isinstance(learner, IncrementalMixin)
-    vectorizer, learner = twin_of(vectorizer), twin_of(learner)
-    with threads.thread_limit(vectorizer.n_jobs):
-        vectorizer._learn_more(weighty_part(corpus, targets)[0])
-        rows = collect(vectorizer._source(corpus))
-    with coming_from(vectorizer, targets):
-        learner._learn_more(rows, targets)
-    return vectorizer, learner
+    @cached_property
+    def train_targets(self) -> Targets:
+        return self.targets.take(self.fold.train)
+
+    @cached_property
+    def training_set(self) -> TrainingSet:
+        corpus, trainer = self.corpus.take(self.fold.train), self.trainer
+        return trainer.backend.vectorize(trainer.vectorizer, corpus, self.train_targets)
+
+    def rule(self, trainer: Trainer | None = None) -> CalibratedRule:
+        """The rule of this trainer, or of another, from folds inside the training rows."""
+        corpus = self.corpus.take(self.fold.train)
+        return (trainer or self.trainer).fit_rule(corpus, self.train_targets)
+
+    def scores(
+        self, learner: Learner | None = None, targets: Targets | None = None
+    ) -> Iterator[tuple[Array, Floats]]:
+        """Batches of test rows with their scores: by default, from the trainer's own learner."""
+        vectorizer, train = self.training_set
+        targets = self.train_targets if targets is None else targets
+        learner = train((learner or self.trainer.learner).suited_to(targets), targets)
+        test, start = self.fold.test, 0
+        for scores in self.trainer.backend.scores(vectorizer, learner, self.corpus, test):
+            yield test[start : (start := start + len(scores))], scores

@@ -1,11 +1,13 @@
 """Users' Spark data frames and their columns."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fasttextcat._data.texts import TextInput
-from fasttextcat.classifier import TextClassifier
 from fasttextcat.errors import InputError, needs_extra
+
+if TYPE_CHECKING:
+    from pyspark.sql import Column
 
 Frame = Any  # a pyspark.sql.DataFrame
 TextNames = str | Sequence[str]
@@ -13,14 +15,14 @@ TextNames = str | Sequence[str]
 _TEXT_TYPES = ("string", "char", "varchar", "void", "array<string>")
 
 
-def check_arguments(model: object, frame: Frame) -> None:
+def check_arguments(model: object, kind: type, frame: Frame) -> None:
     with needs_extra("spark", "Running on Spark"):
         from pyspark.sql import DataFrame
-    if not isinstance(model, TextClassifier):
+    if not isinstance(model, kind):
         raise InputError(f"Expected a TextClassifier first, not a {type(model).__name__}.")
     if not isinstance(frame, DataFrame):
-        kind = f"{type(frame).__module__}.{type(frame).__name__}"
-        raise InputError(f"Expected a Spark DataFrame, not a {kind}.")
+        found = f"{type(frame).__module__}.{type(frame).__name__}"
+        raise InputError(f"Expected a Spark DataFrame, not a {found}.")
 
 
 def is_connect(frame: Frame) -> bool:
@@ -28,7 +30,7 @@ def is_connect(frame: Frame) -> bool:
     return type(frame).__module__.startswith("pyspark.sql.connect")
 
 
-def column(frame: Frame, name: str, option: str) -> Any:
+def column(frame: Frame, name: str, option: str) -> "Column":
     """The column of this name, in any case as Spark has it. A dot is part of the name."""
     found = [own for own in frame.columns if own.lower() == str(name).lower()]
     if len(found) != 1:
@@ -39,7 +41,7 @@ def column(frame: Frame, name: str, option: str) -> Any:
     return frame["`" + found[0].replace("`", "``") + "`"]
 
 
-def text_columns(frame: Frame, text: TextNames) -> list[Any]:
+def text_columns(frame: Frame, text: TextNames) -> list["Column"]:
     names = [text] if isinstance(text, str) else list(text)
     if not names:
         raise InputError("text names no column. Give a name, or a list of names.")
@@ -50,7 +52,7 @@ def text_columns(frame: Frame, text: TextNames) -> list[Any]:
     return columns
 
 
-def as_text_column(text: TextNames, arrays: Sequence[Any]) -> TextInput:
+def as_text_column(text: TextNames, arrays: Sequence[TextInput]) -> TextInput:
     """The arrays of `text_columns`, as a model takes them."""
     return arrays[0] if isinstance(text, str) else dict(zip(text, arrays, strict=False))
 

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fasttextcat._base import threads
-from fasttextcat._base.parameters import check_integer, check_number
-from fasttextcat._data.texts import as_texts
-from fasttextcat.classifier import TextClassifier
+from fasttextcat._base.parameters import check_integer
+from fasttextcat._data.texts import TextInput, as_field_texts, has_fields
 from fasttextcat.io import as_arrow, output_names
 from fasttextcat.pipeline.columns import Answerer
+from fasttextcat.pipeline.model import TextModel, pipeline_of
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 
 def predict(
-    model: TextClassifier,
+    model: TextModel,
     frame: Frame,
     text: TextNames | None = None,
     *,
@@ -27,22 +30,21 @@ def predict(
     Multi-label models and `top` give `labels` and `probabilities`. A column of the frame that has
     one of these names stays, as `input_` and that name.
     """
-    frames.check_arguments(model, frame)
+    frames.check_arguments(model, TextModel, frame)
     import pyarrow as pa
     from pyspark.sql import functions
     from pyspark.sql.pandas.types import from_arrow_type
 
-    model.require_fitted()
+    features = pipeline_of(model).features
     if top is not None:
         check_integer("top", top, 1)
-    if min_probability is not None:
-        check_number("min_probability", min_probability, 0, 1)
-    names = (model.vectorizer_.fields_ or "text") if text is None else text
+    names = (features.fields_ or "text") if text is None else text
     columns = frames.text_columns(frame, names)
-    answerer, fields = Answerer(model, top, min_probability), model.vectorizer_.fields_
+    answerer, fields = Answerer(model, top, min_probability), features.fields_
 
-    def answer(answerer: Answerer, arrays: Sequence[Any]) -> pa.Array:
-        found = answerer(as_texts(frames.as_text_column(names, arrays), fields)).columns
+    def answer(answerer: Answerer, arrays: Sequence[TextInput]) -> pa.Array:
+        texts = frames.as_text_column(names, arrays)
+        found = answerer(as_field_texts(texts, fields) if has_fields(texts) else texts).columns
         return pa.StructArray.from_arrays(list(map(as_arrow, found.values())), list(found))
 
     probe = answer(answerer, [[""]] * len(columns))
@@ -61,7 +63,7 @@ def predict(
     return scored.toDF(*output_names(frame.columns, answerer.fields))
 
 
-def _decoded(kind: Any) -> Any:
+def _decoded(kind: "pa.DataType") -> "pa.DataType":
     """The type without dictionaries, which Spark does not take."""
     import pyarrow as pa
 

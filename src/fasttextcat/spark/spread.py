@@ -4,21 +4,25 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array
-from fasttextcat._data.targets import Targets
 from fasttextcat.errors import InputError
-from fasttextcat.features.corpus import Corpus
+from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark import RDD, Broadcast, SparkContext
+    from pyspark.sql import Column
+
 Result = TypeVar("Result")
-Task = Callable[[Corpus, Targets], Result]
+Task = Callable[[Tokenized, Array], Result]  # takes texts, and their places in the corpus
 
 _PARTS_PER_MERGE = 8
 
@@ -30,15 +34,18 @@ class Reader:
     vectorizer: Vectorizer
     text: TextNames
 
-    def __call__(self, table: Any) -> Corpus:
-        return self.vectorizer._encode(frames.as_text_column(self.text, table.columns))
+    def __call__(self, table: "pa.Table") -> Tokenized:
+        return self.vectorizer.tokenize(frames.as_text_column(self.text, table.columns))
+
+    def no_texts(self) -> Tokenized:
+        return self.vectorizer.tokenize(frames.as_text_column(self.text, [[]] * len(self.text)))
 
 
 @dataclass(frozen=True)
 class SpreadCorpus:
     """Some rows of a data frame. Each job tokenizes anew, which costs less than storing tokens."""
 
-    batches: Any  # an RDD of pickled Arrow batches
+    batches: "RDD"  # of pickled Arrow batches
     read: Reader
     starts: Array  # partition p holds the frame's rows starts[p]:starts[p + 1]
     rows: Array  # rising
@@ -55,20 +62,18 @@ class SpreadCorpus:
         """The texts at these positions, which must rise."""
         return replace(self, rows=self.rows[rows], sizes=self.sizes[rows])
 
-    def gather(self, task: Task[Result], targets: Targets) -> list[Result]:
-        """`task` on each partition's texts and targets, with the results in order."""
-        with self._results(task, targets) as results:
+    def gather(self, task: Task[Result]) -> list[Result]:
+        """`task` on each partition's texts, with the results in order."""
+        with self._results(task) as results:
             return list(results.values().collect())
 
-    def reduce(
-        self, task: Task[Result], targets: Targets, merge: Callable[[list[Result]], Result]
-    ) -> Result:
+    def reduce(self, task: Task[Result], merge: Callable[[list[Result]], Result]) -> Result:
         """`merge` of those results. Executors merge neighbours, until few are left to collect."""
 
         def merge_in_order(numbered: Iterable[tuple[int, Result]]) -> Result:
             return merge([result for _, result in sorted(numbered, key=lambda pair: pair[0])])
 
-        with self._results(task, targets) as results:
+        with self._results(task) as results:
             while (n_parts := results.getNumPartitions()) > _PARTS_PER_MERGE:
                 groups = results.keyBy(lambda pair: pair[0] // _PARTS_PER_MERGE)
                 results = groups.groupByKey(-(-n_parts // _PARTS_PER_MERGE))
@@ -76,21 +81,23 @@ class SpreadCorpus:
             return merge_in_order(results.collect())
 
     @contextmanager
-    def _results(self, task: Task[Result], targets: Targets) -> Iterator[Any]:
+    def _results(self, task: Task[Result]) -> Iterator["RDD"]:
         from pyspark import cloudpickle
 
         read, starts, rows = self.read, self.starts, self.rows
 
-        def on_partition(index: int, table: Any) -> Result:
+        def on_partition(index: int, table: "pa.Table") -> Result:
             places = np.arange(*np.searchsorted(rows, starts[index : index + 2]))
-            return task(read(table).take(rows[places] - starts[index]), targets.take(places))
+            return task(read(table).take(rows[places] - starts[index]), places)
 
         with broadcast(self.batches.context, cloudpickle.dumps(on_partition)) as shared:
             yield _map_tables(self.batches, lambda *args: pickle.loads(shared.value)(*args))
 
 
 @contextmanager
-def spread(frame: Frame, read: Reader, others: list[Any]) -> Iterator[tuple[SpreadCorpus, Any]]:
+def spread(
+    frame: Frame, read: Reader, others: list["Column"]
+) -> Iterator[tuple[SpreadCorpus, "pa.Table"]]:
     """The frame's texts, held by the executors, and its other columns as an Arrow table here."""
     import pyarrow as pa
     from pyspark import StorageLevel
@@ -98,10 +105,10 @@ def spread(frame: Frame, read: Reader, others: list[Any]) -> Iterator[tuple[Spre
     texts = frames.text_columns(frame, read.text)
     n_texts = len(texts)
 
-    def pack(batches: Iterable[Any]) -> Iterator[Any]:
+    def pack(batches: Iterable["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
         return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
 
-    def survey(_: int, table: Any) -> tuple[Array, Any]:
+    def survey(_: int, table: "pa.Table") -> tuple[Array, "pa.Table"]:
         return read(table).sequences.sizes, table.select(range(n_texts, table.num_columns))
 
     chosen = frame.select(*(column.alias(f"c{i}") for i, column in enumerate(texts + others)))
@@ -122,7 +129,7 @@ def spread(frame: Frame, read: Reader, others: list[Any]) -> Iterator[tuple[Spre
 
 
 @contextmanager
-def broadcast(context: Any, value: Any) -> Iterator[Any]:
+def broadcast(context: "SparkContext", value: object) -> Iterator["Broadcast"]:
     shared = context.broadcast(value)
     try:
         yield shared
@@ -130,10 +137,10 @@ def broadcast(context: Any, value: Any) -> Iterator[Any]:
         shared.destroy()
 
 
-def _map_tables(batches: Any, use: Callable[[int, Any], Any]) -> Any:
+def _map_tables(batches: "RDD", use: Callable[[int, "pa.Table"], object]) -> "RDD":
     """An RDD of (partition, result), for the partitions that have rows."""
 
-    def run(index: int, packed: Iterable[bytes]) -> list[tuple[int, Any]]:
+    def run(index: int, packed: Iterable[bytes]) -> list[tuple[int, object]]:
         import pyarrow as pa
 
         if not (found := list(map(pickle.loads, packed))):

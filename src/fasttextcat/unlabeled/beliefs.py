@@ -22,7 +22,7 @@ _WORDS_A_ROW = 12
 _BALANCING_STEPS = 8
 
 
-class Model(NamedTuple):
+class ViewModel(NamedTuple):
     weights: Floats  # [term, class, problem]
     bias: Floats  # [class, problem]
 
@@ -72,14 +72,14 @@ class View:
             rows = Rows(rows.indptr, places[rows.indices], rows.data, len(columns))
         self.rows, self._by_term = rows, csr.transpose(rows)
 
-    def scores(self, model: Model) -> Floats:
+    def scores(self, model: ViewModel) -> Floats:
         return _product(self.rows, *model)
 
     def sums(self, amounts: Floats) -> Floats:
         """[term, class, problem]: the rows, each times its amount for the class, added up."""
         return _product(self._by_term, amounts)
 
-    def naive_bayes(self, memberships: Floats, smoothing: float) -> Model:
+    def naive_bayes(self, memberships: Floats, smoothing: float) -> ViewModel:
         """Each class's distribution of terms, mixed with the uniform one, relative to that.
 
         The share of the mixture is fixed. With fixed pseudo-counts, a class that gains rows is
@@ -92,7 +92,7 @@ class View:
         counts += 1
         weights = np.log(counts, out=counts)
         weights *= np.minimum(_WORDS_A_ROW * sizes.sum(axis=0) / masses.sum(axis=0), 1e15)
-        return Model(weights, np.log(shares_of(sizes) + LEAST_PRIOR))
+        return ViewModel(weights, np.log(shares_of(sizes) + LEAST_PRIOR))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -122,7 +122,9 @@ def _product(rows: Rows, factors: Floats, bias: Floats | None = None) -> Floats:
     return DenseWeights(table, bias.ravel()).scores(rows).reshape(rows.n_rows, *bias.shape)
 
 
-def linear_weights(parts: list[tuple[View, Model]], n_terms: int, n_outputs: int) -> DenseWeights:
+def linear_weights(
+    parts: list[tuple[View, ViewModel]], n_terms: int, n_outputs: int
+) -> DenseWeights:
     """The sum of the views' models, with one column for a problem of two classes."""
 
     def outputs(by_class: Floats) -> Floats:

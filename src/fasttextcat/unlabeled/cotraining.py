@@ -1,14 +1,15 @@
 """Two naive Bayes models, each on its own view, that teach each other."""
 
-from typing import Any
+from abc import abstractmethod
 
 import numpy as np
 
 from fasttextcat._base.arrays import Codes, Floats, Mask
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat.learners.base.traits import FitContext
 from fasttextcat.unlabeled.base import check_smoothing
-from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, sum_classes, sum_rows
-from fasttextcat.unlabeled.views import TwoViews
+from fasttextcat.unlabeled.beliefs import Beliefs, View, ViewModel, sum_classes, sum_rows
+from fasttextcat.unlabeled.views import TwoViews, Views
 
 
 class TwoBayesViews(TwoViews):
@@ -16,7 +17,7 @@ class TwoBayesViews(TwoViews):
 
     def __init__(
         self,
-        views: Any = None,
+        views: Views = None,
         *,
         unlabelled_weight: float = 1.0,
         smoothing: float = 0.3,
@@ -31,17 +32,19 @@ class TwoBayesViews(TwoViews):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @abstractmethod
     def _memberships(self, views: list[View], beliefs: Beliefs) -> list[Floats]:
         """For each view, the weight of each row in each class, from labels and guesses."""
-        raise NotImplementedError
 
-    def _train(self, rows: Rows, beliefs: Beliefs) -> list[tuple[View, Model]]:
-        views, memberships = self._split(rows), [beliefs.known] * 2
+    def _train(
+        self, rows: Rows, beliefs: Beliefs, context: FitContext
+    ) -> list[tuple[View, ViewModel]]:
+        views, memberships = self._split(rows, context), [beliefs.known] * 2
         if beliefs.has_guesses:
             memberships, self.n_iter_ = self._memberships(views, beliefs), self.max_iter
         models = [v.naive_bayes(m, self.smoothing) for v, m in zip(views, memberships, strict=True)]
         return [
-            (v, Model(m.weights, m.bias * np.float32(0.5)))
+            (v, ViewModel(m.weights, m.bias * np.float32(0.5)))
             for v, m in zip(views, models, strict=True)
         ]
 
@@ -58,6 +61,8 @@ class CoEM(TwoBayesViews, stored_as="CoEM"):
     Ghani, 2000). The guesses keep the classes' shares of the labels.
     """
 
+    short_names = ("co-em",)
+
     def _memberships(self, views: list[View], beliefs: Beliefs) -> list[Floats]:
         memberships = [beliefs.known] * 2
         for _ in range(self.max_iter):
@@ -72,6 +77,8 @@ class CoTraining(TwoBayesViews, stored_as="CoTraining"):
     Mitchell, 1998). The batches grow, keep the classes' shares of the labels, and cover nearly all
     unlabelled rows in `max_iter` rounds.
     """
+
+    short_names = ("co-training",)
 
     def _memberships(self, views: list[View], beliefs: Beliefs) -> list[Floats]:
         is_open = beliefs.guess_weights > 0

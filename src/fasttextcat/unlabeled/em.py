@@ -4,8 +4,9 @@ import numpy as np
 
 from fasttextcat._base.parameters import check_number
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat.learners.base.traits import FitContext
 from fasttextcat.unlabeled.base import SemiSupervised, check_smoothing
-from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, softmax
+from fasttextcat.unlabeled.beliefs import Beliefs, View, ViewModel, softmax
 
 
 class EM(SemiSupervised, stored_as="EM"):
@@ -15,6 +16,8 @@ class EM(SemiSupervised, stored_as="EM"):
     smoothing: the share of each class's distribution of terms that is uniform.
     tol: it stops once a round moves less than this share of the guesses.
     """
+
+    short_names = ("em",)
 
     def __init__(
         self,
@@ -31,7 +34,9 @@ class EM(SemiSupervised, stored_as="EM"):
         self.tol = tol
         self.n_jobs = n_jobs
 
-    def _train(self, rows: Rows, beliefs: Beliefs) -> list[tuple[View, Model]]:
+    def _train(
+        self, rows: Rows, beliefs: Beliefs, context: FitContext
+    ) -> list[tuple[View, ViewModel]]:
         view, memberships = View(rows), beliefs.known
         model = view.naive_bayes(memberships, self.smoothing)
         all_guesses = float(beliefs.guess_weights.sum()) * memberships.shape[2]

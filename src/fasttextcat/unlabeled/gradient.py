@@ -7,17 +7,16 @@ and its gradient for a view's scores is p less the normalised product p * q. Agr
 for every row would be the easy way out, so that product keeps the classes' shares of the labels.
 """
 
-from typing import Any
-
 import numpy as np
 
 from fasttextcat._base.arrays import Floats
 from fasttextcat._base.parameters import check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
-from fasttextcat.learners.base.learner import LEAST_PRIOR
-from fasttextcat.unlabeled.beliefs import Beliefs, Model, View, softmax
-from fasttextcat.unlabeled.views import TwoViews
+from fasttextcat.learners.base.learner import LEAST_PRIOR, Grid, cost_grid
+from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.unlabeled.beliefs import Beliefs, View, ViewModel, softmax
+from fasttextcat.unlabeled.views import TwoViews, Views
 
 _MOMENTUM = 0.8
 
@@ -29,9 +28,11 @@ class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
     C: the inverse of the penalty on squared weights. The default suits rows of unit length.
     """
 
+    short_names = ("gradient-co-training",)
+
     def __init__(
         self,
-        views: Any = None,
+        views: Views = None,
         *,
         unlabelled_weight: float = 1.0,
         C: float = 100.0,
@@ -46,14 +47,16 @@ class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _train(self, rows: Rows, beliefs: Beliefs) -> list[tuple[View, Model]]:
+    def _train(
+        self, rows: Rows, beliefs: Beliefs, context: FitContext
+    ) -> list[tuple[View, ViewModel]]:
         labelled = float(beliefs.row_weights.sum())
         guessed = max(float(beliefs.guess_weights.sum()), 1e-20)
         pulls = beliefs.guess_weights * np.float32(self.unlabelled_weight / guessed)
         known, importance = beliefs.known / labelled, beliefs.row_weights / labelled + pulls
         bias = np.log(beliefs.class_shares + LEAST_PRIOR) / 2
         alpha = min(1 / (self.C * labelled), 1e20)
-        descents = [_Descent(view, importance, bias, alpha) for view in self._split(rows)]
+        descents = [_Descent(view, importance, bias, alpha) for view in self._split(rows, context)]
         for _ in range(self.max_iter):
             scores = [descent.view.scores(descent.model) for descent in descents]
             goals = known
@@ -64,6 +67,9 @@ class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
                 descent.step(importance * softmax(own) - goals)
         self.n_iter_ = self.max_iter
         return [(descent.view, descent.model) for descent in descents]
+
+    def tuning_grid(self) -> Grid:
+        return cost_grid(self.C)
 
     def check_params(self) -> None:
         super().check_params()
@@ -79,7 +85,7 @@ class _Descent:
         self.view, self.alpha = view, np.float32(alpha)
         lengths = csr.row_sums(view.rows).astype(np.float32)[:, None, None]
         self.rates = 1 / (view.sums(importance * lengths) / 2 + self.alpha + np.float32(1e-20))
-        self.model = Model(np.zeros((view.rows.n_terms, *bias.shape), np.float32), bias)
+        self.model = ViewModel(np.zeros((view.rows.n_terms, *bias.shape), np.float32), bias)
         self.velocity = np.zeros_like(self.model.weights)
 
     def step(self, score_gradient: Floats) -> None:

@@ -1,5 +1,6 @@
 """The base of the learners that see each row in two ways."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,40 +11,41 @@ from fasttextcat._base.parameters import seed_of
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._storage.state import State
 from fasttextcat.errors import InputError
-from fasttextcat.features.fields import FieldVectorizer
-from fasttextcat.learners.base.traits import Demands, origin
+from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.unlabeled.base import SemiSupervised
 from fasttextcat.unlabeled.beliefs import View
+
+Views = Any  # field names, or slices, masks or lists of columns
 
 
 class TwoViews(SemiSupervised):
     """`views` is two field names, two sets of columns, or None for a random split of the terms."""
 
-    views: Any
+    views: Views
     random_state: int | None
 
-    def _split(self, rows: Rows) -> list[View]:
-        return [View(rows, columns) for columns in self._columns(rows.n_terms)]
+    @property
+    def traits(self) -> Traits:
+        is_named = self.views is not None and isinstance(self._pair()[0], str)
+        return replace(super().traits, fields=tuple(self._pair()) if is_named else ())
 
-    def _columns(self, n_terms: int) -> list[Array]:
+    def _split(self, rows: Rows, context: FitContext) -> list[View]:
+        return [View(rows, columns) for columns in self._columns(rows.n_terms, context)]
+
+    def _columns(self, n_terms: int, context: FitContext) -> list[Array]:
         if self.views is None:
             order = np.random.default_rng(seed_of(self.random_state)).permutation(n_terms)
             return [np.sort(order[::2]), np.sort(order[1::2])]
-        if not self._demands().fields:
+        if not self.traits.fields:
             return [_checked_columns(view, n_terms) for view in self.views]
-        made = origin()
-        if made is None or not isinstance(made.vectorizer, FieldVectorizer):
+        if context.vectorizer is None:
             raise InputError(
                 f"views={self.views!r} names fields, which a matrix does not have. Use "
                 "TextClassifier(learner=...) on a dict of columns, or give column numbers."
             )
-        return [made.vectorizer.columns_of(name) for name in self._demands().fields]
+        return [np.array(context.vectorizer.field_columns[name]) for name in self.traits.fields]
 
-    def _demands(self) -> Demands:
-        is_named = self.views is not None and isinstance(self._pair()[0], str)
-        return Demands(fields=tuple(self._pair()) if is_named else ())
-
-    def _pair(self) -> Any:
+    def _pair(self) -> Views:
         """Names may come as "text,links", as on the command line."""
         is_listing = isinstance(self.views, str)
         return [name.strip() for name in self.views.split(",")] if is_listing else self.views
@@ -74,14 +76,14 @@ class TwoViews(SemiSupervised):
             self.views = type(self.views)(views)
 
 
-def _storable(view: Any) -> Any:
+def _storable(view: object) -> object:
     """A model file holds no slice, range or set."""
     if isinstance(view, slice):
         return {"slice": [view.start, view.stop, view.step]}
     return np.array(sorted(view)) if isinstance(view, range | set | frozenset) else view
 
 
-def _checked_columns(view: Any, n_terms: int) -> Array:
+def _checked_columns(view: Views, n_terms: int) -> Array:
     chosen = list(view) if isinstance(view, set | frozenset) else view
     try:
         columns = np.unique(np.arange(n_terms)[chosen if type(chosen) is slice else np.r_[chosen]])

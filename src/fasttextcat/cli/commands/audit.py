@@ -1,23 +1,26 @@
 """`fasttextcat audit`."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
 
 import click
 
 import fasttextcat
+from fasttextcat._base.arrays import Json
 from fasttextcat._data.texts import as_strings
+from fasttextcat.cli.examples import Examples, read_training
 from fasttextcat.cli.models import make_model, model_options
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
+    folds_option,
+    group_option,
     jobs_option,
     json_option,
     reading_options,
 )
 from fasttextcat.cli.output import say, show_json
 from fasttextcat.cli.progress import working
-from fasttextcat.cli.whole_files import Examples, fold_options, read_whole
 from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io import open_writer
 from fasttextcat.labeling.suspects import Suspects
@@ -37,7 +40,8 @@ _FIELDS = ("id", "label", "suggested", "score", "text")
     help=f"How many suspects (default: those that the model disputes; on screen, {_SHOWN}).",
 )
 @model_options
-@fold_options
+@folds_option
+@group_option
 @json_option
 @reading_options(id=True)
 @jobs_option
@@ -56,7 +60,7 @@ def audit(
     model = make_model(learner, params) if learner or params else None
     table = nullcontext() if output is None else open_writer(output, _FIELDS, inputs=list(data))
     with table as writer:
-        records = read_whole(data, reading, group)
+        records = read_training(data, reading, group=group)
         with working("Auditing"):
             found = fasttextcat.suspect_labels(
                 records.texts, records.labels, model, folds, groups=records.groups
@@ -70,7 +74,7 @@ def audit(
         _print(findings, top or _SHOWN)
 
 
-def _findings(found: Suspects, records: Examples, n_suspects: int) -> dict[str, Any]:
+def _findings(found: Suspects, records: Examples, n_suspects: int) -> Json:
     texts, ids = as_strings(records.texts), records.ids
     suspects = [
         dict(zip(_FIELDS, (ids[row], label, suggested, round(score, 4), texts[row]), strict=True))
@@ -85,7 +89,7 @@ def _findings(found: Suspects, records: Examples, n_suspects: int) -> dict[str, 
     return sizes | {"suspects": suspects, "conflicts": conflicts, "unchecked": unchecked}
 
 
-def _print(findings: dict[str, Any], limit: int) -> None:
+def _print(findings: Json, limit: int) -> None:
     checked = counted(findings["n_checked"], "label")
     say(f"The model disputes {findings['n_disputed']:,} of {checked}. Many will be its own errors.")
     for one in findings["suspects"][:limit]:
@@ -96,7 +100,7 @@ def _print(findings: dict[str, Any], limit: int) -> None:
     say()
     say(f"Equal texts with different labels: {len(conflicts):,}.")
     for one in conflicts[:limit]:
-        by_label: dict[str, list[Any]] = {}
+        by_label: dict[str, list[object]] = {}
         for identity, label in zip(one["ids"], one["labels"], strict=True):
             by_label.setdefault(str(label), []).append(identity)
         _entry("; ".join(f"{_few(ids)}: {label}" for label, ids in by_label.items()), one["text"])
@@ -113,5 +117,5 @@ def _entry(heading: str, text: str) -> None:
     say(f"    {excerpt[:_EXCERPT]}{'...' * (len(excerpt) > _EXCERPT)}")
 
 
-def _few(items: list[Any], limit: int = 5) -> str:
+def _few(items: Sequence[object], limit: int = 5) -> str:
     return ", ".join(map(str, items[:limit])) + ", ..." * (len(items) > limit)

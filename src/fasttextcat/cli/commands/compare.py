@@ -5,16 +5,18 @@ import sys
 import click
 
 import fasttextcat
-from fasttextcat.cli.models import LEARNERS, make_model
+from fasttextcat.cli.examples import read_training
+from fasttextcat.cli.models import learner_names, make_model
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
+    folds_option,
+    group_option,
     jobs_option,
     json_option,
     reading_options,
 )
 from fasttextcat.cli.output import show, show_json, tell
-from fasttextcat.cli.whole_files import fold_options, read_whole
 from fasttextcat.metrics.outcomes import MEASURES
 
 
@@ -25,14 +27,15 @@ from fasttextcat.metrics.outcomes import MEASURES
     "learners",
     metavar="NAME",
     multiple=True,
-    help=f"Compare only these, however slow: default, {', '.join(LEARNERS)}. Repeatable.",
+    help=f"Compare only these, however slow: default, {', '.join(learner_names())}. Repeatable.",
 )
 @click.option(
     "--scoring",
     type=click.Choice(list(MEASURES)),
     help="The measure (default: accuracy, or micro_f1 for multi-label data).",
 )
-@fold_options
+@folds_option
+@group_option
 @json_option
 @reading_options()
 @jobs_option
@@ -47,7 +50,7 @@ def compare(
 ) -> None:
     """Cross-validate the learners: quality, fit time, scoring speed and model size."""
     models = {name: make_model(None if name == "default" else name) for name in learners}
-    records = read_whole(data, reading, group)
+    records = read_training(data, reading, group=group)
     comparison = fasttextcat.compare(
         records.texts,
         records.labels,

@@ -1,13 +1,14 @@
 """`fasttextcat evaluate`."""
 
-from contextlib import closing
+from collections.abc import Iterator
 from importlib import import_module
-from typing import Any
 
 import click
 
 import fasttextcat
-from fasttextcat._data.texts import stack_texts
+from fasttextcat._base.arrays import Labels
+from fasttextcat._data.texts import TextInput, stack_texts
+from fasttextcat.cli.examples import read_examples
 from fasttextcat.cli.loading import batches_for, load_model
 from fasttextcat.cli.options import (
     Reading,
@@ -20,11 +21,10 @@ from fasttextcat.cli.options import (
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
-from fasttextcat.cli.streamed_files import LabelledData
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.evaluation.sample import Unlabelled
-from fasttextcat.io.corpus import is_matrix, stack_matrices
 from fasttextcat.pipeline.columns import model_input
+from fasttextcat.pipeline.model import pipeline_of
 
 
 @click.command()
@@ -60,10 +60,16 @@ def evaluate(
         with needs_extra("plot", "--report"):
             import_module("jinja2"), import_module("matplotlib")
     batches = batches_for(model, data, reading if as_json else reading | {"id": False})
-    test = LabelledData(batches, with_ids=as_json)
-    inputs = _good_records(model, test)
-    if model.multilabel_ and "label_separator" not in reading:
-        _check_labels_are_split(test.labels, model.classes_.tolist())
+    pipeline = pipeline_of(model)
+
+    def gather(parts: Iterator[TextInput]) -> TextInput:
+        """The texts stay in the readers' buffers, since ranking them takes a second pass."""
+        return stack_texts([model_input(pipeline, part) for part in parts])
+
+    test = read_examples(batches, gather=gather, known=pipeline.classes.tolist())
+    inputs = model_input(pipeline, test.texts)
+    if pipeline.multilabel and "label_separator" not in reading:
+        _check_labels_are_split(test.labels, pipeline.classes.tolist())
     with working("Measuring"):
         report = fasttextcat.evaluate(
             model, inputs, test.labels, unlabelled=unlabelled, separator=hierarchy
@@ -81,15 +87,7 @@ def evaluate(
         tell(f"Saved {page}.")
 
 
-def _good_records(model: Any, test: LabelledData) -> Any:
-    """The texts stay in the readers' buffers, since ranking them takes a second pass."""
-    with closing(test.texts()) as stream:
-        parts = [model_input(model, part) for part in stream]
-    join = stack_matrices if is_matrix(parts[0]) else stack_texts
-    return join(parts)[test.finish(model.classes_)]
-
-
-def _check_labels_are_split(labels: list[Any], classes: list[Any]) -> None:
+def _check_labels_are_split(labels: list[Labels], classes: list[Labels]) -> None:
     """A model does not remember --label-separator, and whole cells would all count as missed."""
     known = set(map(str, classes))
     for cell in dict.fromkeys(label for label in labels if isinstance(label, str)):

@@ -1,14 +1,15 @@
 """`fasttextcat explain`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from fasttextcat._data.texts import as_strings, one_text
+from fasttextcat._base.arrays import Json
+from fasttextcat._data.texts import TextInput, as_strings, one_text
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.loading import batches_for, known_labels, load_model
 from fasttextcat.cli.options import (
@@ -25,6 +26,9 @@ from fasttextcat.errors import InputError
 from fasttextcat.evaluation.rendering.wording import counted, visible
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.pipeline.columns import model_input
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _CHARACTERS_SHOWN = 2000
 _FOR, _AGAINST = "green", "red"
@@ -63,7 +67,7 @@ def explain(
     if not isinstance(model, TextClassifier):
         raise InputError(f"{model_path} holds a bare learner, which reads no texts. Try inspect.")
     wanted = None if label is None else known_labels(model, [label], "--label")[0]
-    records: Any = ((None, text) for text in texts)
+    records: Iterable[tuple[object, TextInput]] = ((None, text) for text in texts)
     if texts in ((), (STANDARD_STREAM,)):
         records = _records(model, data or [STANDARD_STREAM], reading)
     if files := [text for text in texts if os.path.isfile(text)]:
@@ -82,10 +86,12 @@ def explain(
         _show(name, as_strings(one_text(text))[0], prediction, explanation, top or 10)
 
 
-def _records(model: Any, paths: Sequence[str], reading: Reading) -> Iterator[tuple[Any, Any]]:
+def _records(
+    model: TextClassifier, paths: Sequence[str], reading: Reading
+) -> Iterator[tuple[object, TextInput]]:
     batches = batches_for(model, paths, reading)
     for batch in batches:
-        texts = model_input(model, batch.texts).to_list()
+        texts = model.vectorizer_.batch(model_input(model.pipeline_, batch.texts)).to_list()
         for row, record in enumerate(zip(batch.ids, texts, strict=True)):
             if row in batch.errors:
                 notify([f"Skipped {batch.errors[row]}"])
@@ -94,7 +100,7 @@ def _records(model: Any, paths: Sequence[str], reading: Reading) -> Iterator[tup
     notify(batches.notices)
 
 
-def _as_dict(prediction: Prediction, explanation: Explanation, top: int | None) -> dict[str, Any]:
+def _as_dict(prediction: Prediction, explanation: Explanation, top: int | None) -> Json:
     terms, rest = explanation.terms[:top], explanation.terms[top:] if top else []
     return vars(explanation) | {
         "terms": [term._asdict() for term in terms],
@@ -104,7 +110,9 @@ def _as_dict(prediction: Prediction, explanation: Explanation, top: int | None) 
     }
 
 
-def _show(name: Any, text: str, prediction: Prediction, explanation: Explanation, top: int) -> None:
+def _show(
+    name: object, text: str, prediction: Prediction, explanation: Explanation, top: int
+) -> None:
     from rich.table import Table
     from rich.text import Text
 
@@ -137,10 +145,10 @@ def _verdict(prediction: Prediction) -> str:
     if reason or label == []:
         return f"No label: {reason or 'none is likely enough'}"
     pairs = zip(label, probability, strict=True) if isinstance(label, list) else [prediction[:2]]
-    return ", ".join(f"{one} (probability {chance:.3f})" for one, chance in pairs)
+    return ", ".join(f"{one} (probability {likelihood:.3f})" for one, likelihood in pairs)
 
 
-def _highlighted(text: str, terms: list[TermContribution]) -> Any:
+def _highlighted(text: str, terms: list[TermContribution]) -> "Text":
     """The start of the text, with each listed term in its colour; the strongest lies on top."""
     from rich.text import Text
 

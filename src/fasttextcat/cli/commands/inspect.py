@@ -2,15 +2,20 @@
 
 import os
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
+from fasttextcat._base.arrays import Labels
 from fasttextcat.cli.loading import known_labels, load_model
 from fasttextcat.cli.options import jobs_option, json_option, model_argument
 from fasttextcat.cli.output import file_size, show, show_json
 from fasttextcat.evaluation.description import Description, describe
 from fasttextcat.evaluation.rendering.wording import counted, visible
+from fasttextcat.pipeline.model import pipeline_of
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 _CLASSES_SHOWN = 50
 
@@ -30,7 +35,7 @@ def inspect(model_path: str, top: int, labels: tuple[str, ...], as_json: bool) -
     model, size = load_model(model_path), os.path.getsize(model_path)
     chosen = known_labels(model, labels, "--label")
     if not chosen:
-        chosen = model.classes_.tolist()[: None if as_json else _CLASSES_SHOWN]
+        chosen = pipeline_of(model).classes.tolist()[: None if as_json else _CLASSES_SHOWN]
     description = describe(model, top, chosen)
     if as_json:
         show_json({"file_bytes": size} | description.to_dict())
@@ -67,7 +72,7 @@ def _params(description: Description) -> dict[str, str]:
     return {part: " ".join(params) for part, params in parts.items()}
 
 
-def _listing(rows: dict[Any, str]) -> Any:
+def _listing(rows: dict[Labels, str]) -> "Table":
     from rich.table import Table
 
     table = Table.grid(padding=(0, 2))

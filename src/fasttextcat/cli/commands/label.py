@@ -8,16 +8,16 @@ from contextlib import ExitStack, closing
 import click
 
 from fasttextcat._data.texts import as_strings
+from fasttextcat.cli.examples import read_examples, require_texts
 from fasttextcat.cli.keyboard import keyboard
 from fasttextcat.cli.models import make_model, model_options
 from fasttextcat.cli.options import Reading, jobs_option, reading_options
 from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
-from fasttextcat.cli.whole_files import read_whole
 from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.rendering.wording import counted
-from fasttextcat.io import protect_inputs
+from fasttextcat.io import protect_inputs, read_batches
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.labeling.journal import Journal
 from fasttextcat.labeling.session import Session
@@ -73,7 +73,7 @@ def label(
         raise InputError(
             "label needs a terminal, and its pool in files. In code, use ActiveLearner."
         )
-    data = read_whole(pool, reading)
+    require_texts(data := read_examples(read_batches(pool, **reading), known=None))
     with ExitStack() as closer:
         answers = closer.enter_context(closing(Journal(output)))
         skips = closer.enter_context(closing(Journal(f"{output}.skipped", "jsonl")))

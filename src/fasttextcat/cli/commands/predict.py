@@ -2,11 +2,11 @@
 
 import sys
 from itertools import chain, islice
-from typing import Any
 
 import click
 
-from fasttextcat._base.streaming import pipeline
+from fasttextcat._base.streaming import overlap
+from fasttextcat._data.labels import ancestors
 from fasttextcat.cli.loading import batches_for, known_labels, load_model
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
 from fasttextcat.cli.output import notify
@@ -14,6 +14,8 @@ from fasttextcat.cli.progress import progress
 from fasttextcat.io import WRITE_FORMATS, Batch, open_writer, output_format
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.pipeline.columns import AnswerColumns, Answerer
+from fasttextcat.pipeline.fitted import FittedPipeline
+from fasttextcat.pipeline.model import pipeline_of
 
 _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than the texts
 
@@ -64,7 +66,7 @@ def predict(
     DATA is one or more files or folders; by default, standard input.
     """
     model, paths = load_model(model_path), data or (STANDARD_STREAM,)
-    wanted = known_labels(model, only, "--only", _parents(model)) if only else ()
+    wanted = known_labels(model, only, "--only", _parents(pipeline_of(model))) if only else ()
     format, _ = output_format(output, format_name)
     answerer = Answerer(model, top, min_probability, wanted, rounds=format != "parquet")
     keep = [name for name in (reading["id"], *reading.get("keep", ())) if name]
@@ -84,16 +86,16 @@ def predict(
             writer.write(batch.kept, answers.columns, errors=batch.errors, only=answers.chosen)
             advance(batch)
 
-        size = max(1, _ANSWERS_PER_BATCH // min(top or 1, len(model.classes_)))
+        size = max(1, _ANSWERS_PER_BATCH // min(top or 1, len(pipeline_of(model).classes)))
         parts = (part for batch in chain(first, batches) for part in batch.split(size))
-        pipeline(parts, lambda batch: answerer(batch.texts), write)
+        overlap(parts, lambda batch: answerer(batch.texts), write)
     notify(batches.notices)
     if only and not keep:
         notify(["To see which records these are, add --keep with a column such as the text's."])
 
 
-def _parents(model: Any) -> list[str]:
+def _parents(pipeline: FittedPipeline) -> list[str]:
     """The inner nodes of a hierarchy, at which an unsure answer may stop."""
-    separator = getattr(getattr(model, "learner_", None), "separator", None)
-    paths = [str(label).split(separator) for label in model.classes_] if separator else []
-    return sorted({str(separator).join(p[:depth]) for p in paths for depth in range(1, len(p))})
+    if not (separator := pipeline.separator):
+        return []
+    return sorted({node for label in pipeline.classes for node in ancestors(label, separator)})

@@ -2,18 +2,22 @@
 
 from collections import Counter
 from itertools import chain
-from typing import Any
 
 import click
 
+from fasttextcat._base.arrays import Labels
+from fasttextcat.classifier import TextClassifier, fit_tokenized, trainer_for
+from fasttextcat.cli.examples import read_training
 from fasttextcat.cli.models import bare_learner, make_model, model_options
 from fasttextcat.cli.options import Reading, data_argument, jobs_option, reading_options
 from fasttextcat.cli.output import say
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
-from fasttextcat.cli.streamed_files import training_data
 from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io.corpus import is_matrix
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.pipeline.fitted import FittedPipeline
+from fasttextcat.pipeline.model import pipeline_of
 
 _CLASSES_SHOWN = 6
 
@@ -43,26 +47,33 @@ def train(
 
     DATA is one or more files, a folder with a folder for each class, or - for standard input.
     """
-    model: Any = make_model(learner, params)
+    classifier = make_model(learner, params)
     check_output(output, [*data, *unlabelled])
-    inputs, labels = training_data(model, data, reading, unlabelled)
-    if is_matrix(inputs):
-        model = bare_learner(model)
+    trainer = trainer_for(classifier)
+    records = read_training(
+        data, reading, trainer.learner, unlabelled=unlabelled, vectorizer=trainer.vectorizer
+    )
+    inputs, labels = records.texts, records.labels
+    model: TextClassifier | Learner
     with working("Training"):
-        saved = save_model(model.fit(inputs, labels), output, reading)
-    _summarise(model, labels, "row" if is_matrix(inputs) else "text")
+        if is_matrix(inputs):
+            model = bare_learner(classifier).fit(inputs, labels)
+        else:
+            model = fit_tokenized(classifier, trainer, inputs, trainer.targets(labels, len(inputs)))
+        saved = save_model(model, output, reading)
+    _summarise(pipeline_of(model), labels)
     say(saved)
 
 
-def _summarise(model: Any, labels: list[Any], noun: str) -> None:
-    learner = getattr(model, "learner_", model)
+def _summarise(pipeline: FittedPipeline, labels: list[Labels]) -> None:
+    learner, noun = pipeline.scorer, "text" if pipeline.reads_texts else "row"
     labelled = [label for label in labels if label is not None]
     amount = counted(len(labelled), noun)
     if len(labelled) < len(labels):
         amount += f" and {counted(len(labels) - len(labelled), f'unlabelled {noun}')}"
     say(f"Trained {type(learner).__name__} on {amount}, with {learner.n_features_in_:,} features.")
-    sizes = Counter(chain.from_iterable(labelled) if model.multilabel_ else labelled)
+    sizes = Counter(chain.from_iterable(labelled) if pipeline.multilabel else labelled)
     largest = [f"{label!s:.40} ({size:,})" for label, size in sizes.most_common(_CLASSES_SHOWN)]
-    kind = ", multi-label" if model.multilabel_ else ""
+    kind = ", multi-label" if pipeline.multilabel else ""
     listing = ", ".join(largest) + ", ..." * (len(sizes) > _CLASSES_SHOWN)
     say(f"{counted(len(sizes), 'class')}{kind}: {listing}")

@@ -1,16 +1,19 @@
 """`fasttextcat tune`."""
 
 import re
-from typing import Any
 
 import click
 
 import fasttextcat
-from fasttextcat.classifier import TextClassifier
+from fasttextcat._base.arrays import Labels
+from fasttextcat.classifier import TextClassifier, trainer_for
+from fasttextcat.cli.examples import read_training
 from fasttextcat.cli.models import make_model, model_options, param_paths, parse_value
 from fasttextcat.cli.options import (
     Reading,
     data_argument,
+    folds_option,
+    group_option,
     jobs_option,
     json_option,
     reading_options,
@@ -18,8 +21,8 @@ from fasttextcat.cli.options import (
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
-from fasttextcat.cli.whole_files import fold_options, read_whole
 from fasttextcat.errors import InputError
+from fasttextcat.learners.base.learner import Grid
 from fasttextcat.model_selection.cross_validation import SCORINGS
 from fasttextcat.model_selection.grids import default_grid
 
@@ -42,7 +45,8 @@ _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
     help="The measure (default: accuracy, or break_even for multi-label data).",
 )
 @click.option("--time-budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
-@fold_options
+@folds_option
+@group_option
 @json_option
 @reading_options()
 @jobs_option
@@ -64,15 +68,15 @@ def tune(
     Without --grid it tries the learner's main parameter, with and without word pairs.
     """
     model = make_model(learner, params)
-    values = dict(_axis(model, axis) for axis in grid) or _default_grid(model, params)
+    values = dict(_axis(model, axis) for axis in grid)
     if output is not None:
         check_output(output, data)
-    records = read_whole(data, reading, group, model._plan().learner._takes_unlabelled)
+    records = read_training(data, reading, trainer_for(model).learner, group=group)
     with working("Tuning"):
         tuned = fasttextcat.tune(
             records.texts,
             records.labels,
-            values,
+            values or _default_grid(model, params, records.labels),
             model,
             folds,
             scoring=scoring,
@@ -88,7 +92,7 @@ def tune(
         tell(saved)
 
 
-def _axis(model: TextClassifier, axis: str) -> tuple[str, list[Any]]:
+def _axis(model: TextClassifier, axis: str) -> tuple[str, list[object]]:
     name, _, listed = axis.partition("=")
     try:
         if not (values := _VALUE.findall(listed)):
@@ -98,7 +102,9 @@ def _axis(model: TextClassifier, axis: str) -> tuple[str, list[Any]]:
         raise click.BadParameter(str(error), param_hint="--grid") from None
 
 
-def _default_grid(model: TextClassifier, params: tuple[str, ...]) -> dict[str, list[Any]]:
+def _default_grid(model: TextClassifier, params: tuple[str, ...], labels: Labels) -> Grid:
     """What --set has fixed is not searched."""
     fixed = [path for one in params for path in param_paths(model, one.partition("=")[0])]
-    return {name: values for name, values in default_grid(model).items() if name not in fixed}
+    return {
+        name: values for name, values in default_grid(model, labels).items() if name not in fixed
+    }

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from fasttextcat.decisions.explanation import TermContribution
 
 SHADES = 4
 _EXCERPT = 1200  # characters
@@ -16,7 +18,7 @@ class Run(NamedTuple):
     shade: int  # from -SHADES (against the label) through 0 to SHADES (for it)
 
 
-def highlighted(text: str, terms: Iterable[Any]) -> list[Run]:
+def highlighted(text: str, terms: Iterable[TermContribution]) -> list[Run]:
     """The part of the text that weighs most. Where terms overlap their weights add up."""
     spans = [
         (start, end, term.contribution / len(term.spans))

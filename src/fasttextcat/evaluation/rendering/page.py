@@ -4,10 +4,11 @@ import os
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fasttextcat._base.arrays import Json
 from fasttextcat._data.texts import as_strings, one_text
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.errors import needs_extra
@@ -18,14 +19,14 @@ with needs_extra("plot", "The HTML report"):
     import jinja2
 
 if TYPE_CHECKING:
-    from fasttextcat.evaluation.report import Mistake, Report
+    from fasttextcat.evaluation.figures import Figures, Mistake
 
 _GRID_CLASSES = 25
 _N_CONFUSIONS = 15
 _N_TERMS = 6
 
 
-def save_page(report: "Report", path: str | os.PathLike[str]) -> None:
+def save_page(report: "Figures", path: str | os.PathLike[str]) -> None:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -48,24 +49,24 @@ def save_page(report: "Report", path: str | os.PathLike[str]) -> None:
         file.write(page.encode())
 
 
-def _curves(report: "Report") -> dict[str, Any] | None:
+def _curves(report: "Figures") -> Json | None:
     """Precision against recall: the mean, and the largest classes."""
-    if report._ranking is None:
+    if report.ranking is None:
         return None
-    rankings = report._ranking.by_class
+    rankings = report.ranking.by_class
     curves = rankings.interpolated_precision()
     n_shown = min(len(plots.COLOURS), np.count_nonzero(rankings.support))
     largest = np.argsort(-rankings.support, kind="stable")[:n_shown]
-    named = zip(report._outcomes.classes[largest].tolist(), plots.COLOURS, strict=False)
+    named = zip(report.outcomes.classes[largest].tolist(), plots.COLOURS, strict=False)
     return {
         "image": plots.precision_recall(rankings.mean_over_classes(curves), curves[largest]),
         "legend": [("mean of all classes", plots.INK), *named],
     }
 
 
-def _grid(report: "Report") -> list[dict[str, Any]]:
+def _grid(report: "Figures") -> list[Json]:
     """Rows of the confusion matrix: all of them, or those of the most confused pairs."""
-    cells, counts = report.confusion_matrix, report._outcomes.counts
+    cells, counts = report.confusion_matrix, report.outcomes.counts
     shown = np.flatnonzero(counts.true + counts.predicted)
     if len(shown) > _GRID_CLASSES:
         pairs = np.c_[cells.true, cells.predicted][cells.true != cells.predicted]
@@ -82,14 +83,14 @@ def _grid(report: "Report") -> list[dict[str, Any]]:
     ]
 
 
-def _shown(report: "Report", mistake: "Mistake") -> dict[str, Any]:
+def _shown(report: "Figures", mistake: "Mistake") -> Json:
     """A mistake with its text, marked for the wrong label or else for a missed one."""
-    text = report._texts.get(mistake.row)
+    text = report.quoted.get(mistake.row)
     missed = [x for x in mistake.true if x not in (*mistake.predicted, *report.unseen_labels)]
     label = next(iter(missed), None) if mistake.wrong is None else mistake.wrong
     terms = []
-    if text and label is not None and report._explain is not None:
-        terms = list(report._explain(text, label=label).terms)
+    if text and label is not None and report.explain is not None:
+        terms = list(report.explain(text, label=label).terms)
     return mistake._asdict() | {
         "explained": label,
         "runs": None if text is None else highlighted(as_strings(one_text(text))[0], terms),

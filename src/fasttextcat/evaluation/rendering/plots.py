@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from io import BytesIO
-from typing import Any
 
 from fasttextcat._base.arrays import Doubles
 from fasttextcat.errors import needs_extra
@@ -11,6 +10,7 @@ from fasttextcat.metrics.scores import Reliability
 
 with needs_extra("plot", "The HTML report"):
     from matplotlib import rc_context
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
@@ -33,7 +33,7 @@ def reliability(bins: Reliability) -> str:
     return _address(figure)
 
 
-def _unit_square(across: str, up: str) -> tuple[Figure, Any]:
+def _unit_square(across: str, up: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(5, 3.7), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

@@ -1,7 +1,8 @@
 """A report as Rich tables. Labels go in as `Text`, which Rich never reads as markup."""
 
+from collections.abc import Iterable
 from io import StringIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -11,13 +12,13 @@ from rich.text import Text
 from fasttextcat.evaluation.rendering import wording
 
 if TYPE_CHECKING:
-    from fasttextcat.evaluation.report import Report
+    from fasttextcat.evaluation.figures import Figures
 
 _N_CONFUSIONS = 5
 _RULE_UNDER_HEAD = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
 
-def tables(report: "Report", max_classes: int | None) -> RenderableType:
+def tables(report: "Figures", max_classes: int | None) -> RenderableType:
     parts: list[RenderableType] = [Text(wording.heading(report), "bold")]
     parts += map(Text, wording.notes(report))
     parts += ["", _overall(report), "", _classes(report, max_classes)]
@@ -32,13 +33,25 @@ def tables(report: "Report", max_classes: int | None) -> RenderableType:
     return Group(*parts)
 
 
+def listing(
+    heading: str, cells: list[list[str]], n_word_columns: int, notes: Iterable[str]
+) -> RenderableType:
+    """A table whose first row holds the titles, and whose later columns hold numbers."""
+    titles, *rows = cells
+    table = new_table(titles[:n_word_columns], titles[n_word_columns:])
+    table.collapse_padding = True  # fits 80 columns
+    for row in rows:
+        table.add_row(*map(label_cell, row))
+    return Group(Text(heading, "bold"), table, *map(label_cell, notes))
+
+
 def as_plain_text(renderable: RenderableType) -> str:
     text = StringIO()
     Console(file=text, width=100, color_system=None, force_jupyter=False).print(renderable)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def _overall(report: "Report") -> Table:
+def _overall(report: "Figures") -> Table:
     table = new_table(["Measure"], ["Value", "95% interval"])
     for name, value, interval in wording.figures(report):
         ends = "" if interval is None else f"{interval.low:.4f} to {interval.high:.4f}"
@@ -46,7 +59,7 @@ def _overall(report: "Report") -> Table:
     return table
 
 
-def _classes(report: "Report", max_classes: int | None) -> Table:
+def _classes(report: "Figures", max_classes: int | None) -> Table:
     shown = report.per_class
     if max_classes is not None and len(shown) > max_classes:
         shown = sorted(shown, key=lambda figures: -figures.support)[:max_classes]
@@ -66,5 +79,5 @@ def new_table(words: list[str], numbers: list[str]) -> Table:
     return table
 
 
-def label_cell(label: Any) -> Text:
+def label_cell(label: object) -> Text:
     return Text(wording.visible(label))

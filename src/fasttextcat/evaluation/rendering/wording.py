@@ -1,10 +1,10 @@
 """A report in words, the same for the terminal and the page."""
 
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from fasttextcat.evaluation.report import Report
+    from fasttextcat.evaluation.figures import Figures
     from fasttextcat.metrics.resampling import Interval
 
 # Control characters, line separators, overrides of direction and lone surrogates.
@@ -17,7 +17,7 @@ class Figure(NamedTuple):
     interval: "Interval | None"
 
 
-def visible(label: Any, keep: str = "") -> str:
+def visible(label: object, keep: str = "") -> str:
     """The label with an escape in place of each character that would act and not show."""
     return _ACTIVE.sub(lambda c: c[0] if c[0] in keep else ascii(c[0])[1:-1], str(label))
 
@@ -31,12 +31,12 @@ def title_of(measure: str) -> str:
     return measure.replace("_", " ").capitalize().replace("f1", "F1")
 
 
-def heading(report: "Report") -> str:
+def heading(report: "Figures") -> str:
     kind = ", multi-label" if report.multilabel else ""
     return f"{counted(report.n_texts, 'text')}, {counted(len(report.per_class), 'class')}{kind}"
 
 
-def figures(report: "Report") -> list[Figure]:
+def figures(report: "Figures") -> list[Figure]:
     """The overall figures, less those that only repeat accuracy or must be 1."""
     names = ["macro_f1", "macro_precision", "macro_recall"]
     micro = ["micro_f1", "micro_precision", "micro_recall"]
@@ -67,7 +67,7 @@ def figures(report: "Report") -> list[Figure]:
     ]
 
 
-def notes(report: "Report") -> list[str]:
+def notes(report: "Figures") -> list[str]:
     """What was done with unlabelled texts and with labels that the model lacks."""
     lines = []
     if number := report.unlabelled["counted"]:

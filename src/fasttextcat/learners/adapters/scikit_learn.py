@@ -2,37 +2,62 @@
 
 import copy
 import inspect
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.arrays import Array, Floats, Label, Matrix
+from fasttextcat._base.estimator import Estimator, Params, has_params
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import collect
+from fasttextcat._data.outputs import as_outputs
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import BinaryRelevance
-from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.base.learner import Grid, Learner, cost_grid
+from fasttextcat.learners.base.traits import LOG_ODDS_PER_MARGIN, FitContext, Traits
+
+AnyLearner = Any  # one of the package's learners, or a scikit-learn classifier
 
 _LEAST_PROBABILITY = 1e-12  # keeps the logarithm of a zero finite
+_KEYED_BY_CLASS = ("class_weight", "sampling_strategy")
 
 
-def as_learner(estimator: Any) -> Learner:
+@runtime_checkable
+class HasLearner(Protocol):
+    """A classifier that can also stand where a learner does."""
+
+    def as_learner(self) -> Learner: ...
+
+
+def as_learner(estimator: object) -> Learner:
     """The estimator itself if it is one of the package's learners, or else an adapter for it."""
     if isinstance(estimator, Learner):
         return estimator
-    if type(estimator).__module__ == "fasttextcat.rules":  # a classifier that is a learner too
-        return as_learner(estimator.learner)
     if isinstance(estimator, type):
         raise InputError(f"The learner is a class. Pass an instance: {estimator.__name__}().")
-    is_ours = type(estimator).__module__.startswith("fasttextcat.")
-    if is_ours or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+    if isinstance(estimator, HasLearner):
+        return estimator.as_learner()
+    classifies = hasattr(estimator, "fit") and hasattr(estimator, "predict")
+    if isinstance(estimator, Estimator) or not classifies:
         raise InputError(
             f"{estimator!r} is not a learner. Pass one such as LinearSVM(), or a scikit-learn "
             "classifier."
         )
     return ScikitLearnAdapter(estimator)
+
+
+def named_class_weights(estimator: object) -> dict[str, Mapping[Label, float]]:
+    """Each `class_weight` that names classes, of an estimator and of its parts."""
+    params = estimator.get_params() if has_params(estimator) else {}
+    return {
+        name: value
+        for name, value in params.items()
+        if name.endswith("class_weight") and isinstance(value, Mapping)
+    }
 
 
 class ScikitLearnAdapter(Learner, stored_as="Foreign"):
@@ -42,24 +67,28 @@ class ScikitLearnAdapter(Learner, stored_as="Foreign"):
     answers. It can be pickled but not saved, since a model file holds no code.
     """
 
-    estimator_: Any
+    estimator_: AnyLearner
     _seen: Array  # the classes that had rows
 
-    def __init__(self, estimator: Any, *, n_jobs: int | None = None) -> None:
+    def __init__(self, estimator: AnyLearner, *, n_jobs: int | None = None) -> None:
         self.estimator = estimator
         self.n_jobs = n_jobs
 
-    def _fit(self, rows: Rows, targets: Targets) -> None:
+    def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         used = targets.sample_weight > 0
         self._seen = np.unique(targets.codes[used])
         if targets.multilabel:
-            self.estimator_ = BinaryRelevance(self)._trained(rows, targets)
+            self.estimator_ = BinaryRelevance(self).trained(
+                rows, targets, replace(context, targets=targets)
+            )
             return
         self.estimator_ = None
         if len(self._seen) < 2:
             return
         blank = getattr(self.estimator, "__sklearn_clone__", lambda: copy.deepcopy(self.estimator))
         self.estimator_ = model = blank()
+        if by_code := self._params_by_code(targets, context.targets or targets):
+            model.set_params(**by_code)
         weights = targets.sample_weight[used]
         weighted = {"sample_weight": weights} if (weights != 1).any() else {}
         taken = inspect.signature(model.fit).parameters
@@ -68,16 +97,41 @@ class ScikitLearnAdapter(Learner, stored_as="Foreign"):
             raise InputError(f"{type(model).__name__} takes no sample_weight. Leave it out.")
         model.fit(self._matrix(rows.take(used)), targets.codes[used], **weighted)
 
-    def _scores(self, source: RowSource) -> Floats:
+    @property
+    def traits(self) -> Traits:
+        has_log_odds = hasattr(self.estimator, "predict_proba")
+        return Traits(log_odds_per_score=1.0 if has_log_odds else LOG_ODDS_PER_MARGIN)
+
+    def tuning_grid(self) -> Grid:
+        C = getattr(self.estimator, "C", None)
+        return cost_grid(C) if isinstance(C, int | float) else {}
+
+    def _params_by_code(self, targets: Targets, given: Targets) -> Params:
+        """The estimator sees class codes, so parameters that name classes must name those."""
+        codes = {targets.classes.tolist()[code]: code for code in self._seen.tolist()}
+        labels = set(given.classes.tolist())
+        params: Params = {}
+        found = self.estimator.get_params() if has_params(self.estimator) else {}
+        for name, value in found.items():
+            if name.endswith(_KEYED_BY_CLASS) and isinstance(value, Mapping):
+                if given.multilabel and value.keys() <= {0, 1} - labels:
+                    continue  # for each label's no and yes
+                given.class_factors(value)  # refuses a name that is no class
+                params[name] = {codes[label]: value[label] for label in value.keys() & codes}
+            elif name.rpartition("__")[2] == "constant" and np.isscalar(value) and value in codes:
+                params[name] = codes[value]
+        return params
+
+    def score_rows(self, source: RowSource) -> Floats:
         if self.multilabel_:
-            return self.estimator_._scores(source)
+            return self.estimator_.score_rows(source)
         if source.n_rows == 0:
             return np.empty((0, self.n_outputs_), np.float32)
         seen = self._seen_scores(collect(source))
         scores = np.empty((len(seen), len(self.classes_)), np.float32)
         scores[:] = seen.min(axis=1, keepdims=True) - 1
         scores[:, self._seen] = seen
-        return scores[:, 1:] - scores[:, :1] if self.n_outputs_ == 1 else scores
+        return as_outputs(scores, self.n_outputs_)
 
     def _seen_scores(self, rows: Rows) -> Array:
         model = self.estimator_
@@ -97,7 +151,7 @@ class ScikitLearnAdapter(Learner, stored_as="Foreign"):
             return np.log(np.maximum(model.predict_proba(X), _LEAST_PROBABILITY))
         return (np.asarray(model.predict(X))[:, None] == self._seen).astype(np.float32)
 
-    def _matrix(self, rows: Rows) -> Any:
+    def _matrix(self, rows: Rows) -> Matrix:
         """A copy, since the estimator may keep or change it."""
         return rows.to_scipy().astype(np.float64)
 

@@ -1,14 +1,13 @@
 """What matrix learners and the text classifier share: classes, and answers in users' terms."""
 
-from typing import TYPE_CHECKING, Any
+from abc import abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Floats, Labels, SampleWeight
-from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.labels import as_label_column, holds_label_sets, label_lists
+from fasttextcat._base.arrays import Array, Labels, Matrix, SampleWeight
+from fasttextcat._data.labels import LabelColumn, as_label_column, holds_label_sets
 from fasttextcat._data.matrices import as_sample_weights
-from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.routing import RoutingMixin
@@ -23,10 +22,10 @@ class Classifier(RoutingMixin):
 
     answers_as_matrix_ = False  # multi-label answers take the form that the labels had
 
-    def predict(self, X: Any) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def predict(self, X: Matrix, /) -> Labels: ...
 
-    def score(self, X: Any, y: Labels, sample_weight: SampleWeight = None) -> float:
+    def score(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> float:
         """Accuracy: the share of rows whose label, or whole set of labels, is right."""
         answers, column = self.predict(X), as_label_column(y)
         self._check_truth(column, len(answers))
@@ -38,7 +37,7 @@ class Classifier(RoutingMixin):
             right = answers == np.asarray(column, getattr(column, "dtype", object))
         return float(np.average(right, weights=as_sample_weights(sample_weight, len(right))))
 
-    def _check_truth(self, column: list[Any] | Array, n_rows: int) -> None:
+    def _check_truth(self, column: LabelColumn, n_rows: int) -> None:
         """Labels in another form than the answers would all count as wrong."""
         if len(column) != n_rows or not n_rows:
             raise InputError(
@@ -51,22 +50,6 @@ class Classifier(RoutingMixin):
             if self.answers_as_matrix_:
                 wanted = f"a matrix of 0 and 1 in {len(self.classes_):,} columns"
             raise InputError(f"This model answers with {wanted}. Give the true labels so too.")
-
-    @property
-    def n_outputs_(self) -> int:
-        return 1 if len(self.classes_) == 2 and not self.multilabel_ else len(self.classes_)
-
-    def _take_classes(self, targets: Targets) -> None:
-        self.classes_, self.multilabel_ = targets.classes, targets.multilabel
-        self.answers_as_matrix_ = False
-
-    def _public_scores(self, scores: Floats) -> Floats:
-        return scores[:, 0] if self.n_outputs_ < len(self.classes_) else scores
-
-    def _label_sets(self, chosen: Rows) -> Any:
-        if self.answers_as_matrix_:
-            return chosen.to_dense().astype(bool).astype(int)
-        return label_lists(self.classes_, chosen)
 
     def fitted_state(self) -> StateDict:
         return {

@@ -4,16 +4,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fasttextcat._base.arrays import Floats, Matrix
-from fasttextcat.learners.base.learner import LogOddsMixin
+from fasttextcat._data.outputs import as_decisions
+from fasttextcat.learners.base.learner import ProbabilityMixin
+from fasttextcat.learners.base.traits import COUNTS, Traits
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 
-class CountingMixin(LogOddsMixin):
+class CountingMixin(ProbabilityMixin):
     """Takes no negative values, and scores by log-probabilities up to a constant a row."""
 
-    _takes_negative_values = False
+    @property
+    def traits(self) -> Traits:
+        return Traits(negative_values=False, features=COUNTS)
 
     @property
     def decision_function(self) -> Callable[[Matrix], Floats]:
@@ -21,12 +25,13 @@ class CountingMixin(LogOddsMixin):
         self.require_fitted()
 
         def decision_function(X: Matrix) -> Floats:  # scikit-learn reads this name
-            return self._decision_function(X)
+            return self.decisions(self.score_matrix(X))
 
         return decision_function
 
-    def _decision_function(self, X: Matrix) -> Floats:
-        return super().decision_function(X)
+    def decisions(self, scores: Floats) -> Floats:
+        """The scores as `decision_function` gives them."""
+        return as_decisions(scores, len(self.classes_))
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """Learning in batches, during which classes and terms may appear."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from typing import Self
 
@@ -13,10 +14,11 @@ from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Learner
+from fasttextcat.learners.base.traits import BARE_MATRIX, FitContext
 
 
 class IncrementalMixin(Learner):
-    """`partial_fit` for a learner that gives `_add`, and whose `_fit` accepts a single class."""
+    """`partial_fit` for a learner that gives `learn_batch`, and can `learn` a single class."""
 
     def partial_fit(
         self, X: Matrix, y: Labels, classes: Labels = None, sample_weight: SampleWeight = None
@@ -27,26 +29,26 @@ class IncrementalMixin(Learner):
         """
         rows = as_rows(X)
         targets = batch_targets(y, rows.n_rows, classes, sample_weight)
-        self._learn_more(rows, targets, targets.came_as_matrix)
+        self.learn_more(rows, targets, BARE_MATRIX)
         return self
 
-    def _learn_more(self, rows: Rows, targets: Targets, as_matrix: bool = False) -> None:
+    def learn_more(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         """Adds checked rows, with targets in the batch's own classes, wholly or not at all."""
         with refitting(self, keep_fit=self.is_fitted) as twin:
             if self.is_fitted:
                 self._check_batch(rows, targets)
                 targets, moved = _among(targets, self.classes_)
                 twin.classes_, twin.n_features_in_ = targets.classes, rows.n_terms
-                twin._add(rows, targets, moved)
+                twin.learn_batch(rows, targets, moved, context)
             elif targets.n_classes:
-                twin._learn(rows, targets)
-                twin.answers_as_matrix_ = as_matrix
+                twin.learn_anew(rows, targets, context)
+                twin.answers_as_matrix_ = targets.came_as_matrix
             else:
                 raise InputError("The first batch has no label at all. Name some with classes=.")
 
-    def _add(self, rows: Rows, targets: Targets, moved: Codes) -> None:
+    @abstractmethod
+    def learn_batch(self, rows: Rows, targets: Targets, moved: Codes, context: FitContext) -> None:
         """Adds rows to the fit, whose class i is now moved[i]. It may change no array in place."""
-        raise NotImplementedError
 
     def _check_batch(self, rows: Rows, targets: Targets) -> None:
         name = type(self).__name__
@@ -58,7 +60,7 @@ class IncrementalMixin(Learner):
         if targets.multilabel != self.multilabel_:
             form = "a list of labels" if self.multilabel_ else "one label"
             raise InputError(f"This {name} has learned from {form} a row. Give this batch so too.")
-        self._check_signs(rows)
+        self.check_signs(rows)
 
 
 def batch_targets(y: Labels, n_rows: int, classes: Labels, sample_weight: SampleWeight) -> Targets:

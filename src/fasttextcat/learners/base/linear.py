@@ -1,16 +1,16 @@
 """The base of the learners that end as linear weights."""
 
-from collections.abc import Callable
-
 from fasttextcat._base.arrays import Codes, Floats
 from fasttextcat._core.sparse.rows import RowSource
 from fasttextcat._storage.state import State, StateDict
-from fasttextcat.learners.base.learner import Learner
+from fasttextcat.errors import warn_unsolved
+from fasttextcat.learners.base.learner import Learner, Rewrite
+from fasttextcat.learners.solvers.lanes import Trained
 from fasttextcat.learners.stores.weights import LinearWeights
 
 
 class LinearLearner(Learner):
-    """A learner that scores by `weights_`, which its `_fit` sets."""
+    """A learner that scores by `weights_`, which its `learn` sets."""
 
     weights_: LinearWeights
 
@@ -27,25 +27,25 @@ class LinearLearner(Learner):
         self.require_fitted()
         return self.weights_.bias
 
-    def _scores(self, source: RowSource) -> Floats:
-        return self.weights_.scores(self._linear_input(source))
+    def score_rows(self, source: RowSource) -> Floats:
+        return self.weights_.scores(self.linear_input(source))
 
-    def _best(self, source: RowSource) -> Codes:
-        return self.weights_.best(self._linear_input(source))
+    def predict_codes(self, source: RowSource) -> Codes:
+        return self.weights_.best(self.linear_input(source))
 
-    def _top(
+    def top_outputs(
         self, source: RowSource, k: int, scale_shift: Floats | None = None
     ) -> tuple[Codes, Floats]:
-        return self.weights_.top(self._linear_input(source), k, scale_shift)
+        return self.weights_.top(self.linear_input(source), k, scale_shift)
 
-    def _linear_weights(self) -> LinearWeights:
+    def linear_weights(self) -> LinearWeights:
         return self.weights_
 
 
 class TrainedLinearLearner(LinearLearner):
     """A linear learner whose weights are all that it keeps, so they can be folded or quantised."""
 
-    def _rewrite_weights(self, rewrite: Callable[[LinearWeights], LinearWeights]) -> bool:
+    def rewrite_weights(self, rewrite: Rewrite) -> bool:
         self.weights_ = rewrite(self.weights_)
         return True
 
@@ -57,3 +57,22 @@ class TrainedLinearLearner(LinearLearner):
         self.weights_ = weights = state.get("weights", LinearWeights)
         fits = (weights.n_terms, weights.n_outputs) == (self.n_features_in_, self.n_outputs_)
         state.require(fits, "the weights do not fit the terms and classes")
+
+
+class IterativeLinearLearner(TrainedLinearLearner):
+    """A linear learner that also tells how many passes its solver took."""
+
+    n_iter_: int
+
+    def take_solution(self, solution: Trained) -> None:
+        """Keeps the solver's result, with a warning if it stopped short."""
+        self.weights_, self.n_iter_, converged = solution
+        if not converged:
+            warn_unsolved(type(self).__name__)
+
+    def fitted_state(self) -> StateDict:
+        return super().fitted_state() | {"n_iter": self.n_iter_}
+
+    def restore_fitted(self, state: State) -> None:
+        super().restore_fitted(state)
+        self.n_iter_ = state.integer("n_iter")

@@ -1,46 +1,78 @@
-"""For the few learners that must know what the columns of their rows stand for."""
+"""What the rest of the package knows of a learner, and what a learner is told of its fit."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-if TYPE_CHECKING:
-    from fasttextcat._data.targets import Targets
-    from fasttextcat.features.vectorizer import Vectorizer
+from fasttextcat._base.arrays import Label
+from fasttextcat._data.targets import Targets
+from fasttextcat.features import recipe
+from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.learners.solvers.lanes import BlockTrainer, train_blocks
+
+TFIDF: Mapping[str, object] = {}
+COUNTS: Mapping[str, object] = {"tf": "raw", "term_weight": None, "norm": None}
+LOG_ODDS_PER_MARGIN = 4.0  # for the uncalibrated probabilities of an SVM
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """The facts about a learner that the rest of the package acts on.
+
+    Attributes
+    ----------
+    multilabel, unlabelled, negative_values : bool
+        Whether it takes lists of labels, rows without a label, and negative values.
+    features : dict
+        The parameters of the `Vectorizer` that it gets when the user chooses none.
+    fixed_features : bool
+        Whether it needs just those features, so that nothing should trim or tune them.
+    fields, keywords, classes : tuple
+        What it needs whichever vectorizer the user chose: fields with columns of their own, the
+        only terms to count, and classes that the model has whatever the labels.
+    separator : str or None
+        What divides its labels, if they are paths.
+    log_odds_per_score : float
+        Turns scores into uncalibrated log-odds. A power of two keeps distinct scores distinct.
+    has_margins : bool
+        Whether a score of 1 or more for a row's own class means that the row fits.
+    solves_costs_together : bool
+        Whether it heeds `Targets.output_costs`, so that one fit can try several values of `C`.
+    quantised : bool
+        Whether its weights are rounded to bytes when `quantise` is None.
+    """
+
+    multilabel: bool = True
+    unlabelled: bool = False
+    negative_values: bool = True
+    features: Mapping[str, object] = field(default_factory=recipe.PARAMS.copy)
+    fixed_features: bool = False
+    fields: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    classes: tuple[Label, ...] = ()
+    separator: str | None = None
+    log_odds_per_score: float = 1.0
+    has_margins: bool = False
+    solves_costs_together: bool = False
+    quantised: bool = False
 
 
 @dataclass(frozen=True)
-class Demands:
-    """What a learner needs of a text classifier, whichever vectorizer the user chose."""
+class FitContext:
+    """Where a learner's rows come from. A learner passes it on to those that it fits inside.
 
-    fields: tuple[str, ...] = ()  # each gets columns of its own
-    keywords: tuple[str, ...] = ()  # the only terms
-    classes: tuple[object, ...] = ()  # the model has these, whatever the labels
+    Attributes
+    ----------
+    vectorizer : Vectorizer or None
+        The fitted vectorizer that made the rows; None for a bare matrix.
+    targets : Targets or None
+        The labels as the user gave them, before any wrapper made outputs of its own from them.
+    train_blocks : callable
+        Solves blocks of one-vs-rest problems: on threads, or on a cluster.
+    """
 
-
-@dataclass(frozen=True)
-class Origin:
-    """The vectorizer that made the rows, and the targets as the user gave them."""
-
-    vectorizer: "Vectorizer"
-    targets: "Targets"
-
-
-_origin: ContextVar[Origin | None] = ContextVar("origin", default=None)
-
-
-def origin() -> Origin | None:
-    """That of the rows being learned, or None for a bare matrix."""
-    return _origin.get()
+    vectorizer: BaseVectorizer | None = None
+    targets: Targets | None = None
+    train_blocks: BlockTrainer = train_blocks
 
 
-@contextmanager
-def coming_from(vectorizer: "Vectorizer", targets: "Targets") -> Iterator[None]:
-    """Reaches the learners that are fitted inside the block, through any wrappers."""
-    token = _origin.set(Origin(vectorizer, targets))
-    try:
-        yield
-    finally:
-        _origin.reset(token)
+BARE_MATRIX = FitContext()

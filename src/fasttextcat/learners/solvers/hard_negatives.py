@@ -17,12 +17,12 @@ from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import stack
 from fasttextcat._data.targets import Targets
-from fasttextcat.learners.solvers.lanes import blocks_of
+from fasttextcat.learners.solvers.lanes import Solved, Trained, blocks_of
 from fasttextcat.learners.stores.weights import LANES, SparseWeights, zero_table
 
 # Takes rows, their order and squared norms, costs [row, output], zeroed [term, lane] weights to
-# fill, the block's outputs and a tolerance; gives the biases.
-PartSolver = Callable[[Rows, Codes, Doubles, Floats, Floats, slice, float], Floats]
+# fill, the block's outputs, and a tolerance.
+PartSolver = Callable[[Rows, Codes, Doubles, Floats, Floats, slice, float], Solved]
 
 NEGATIVES = ("auto", "all", "nearest")
 
@@ -41,7 +41,7 @@ def mines_negatives(negatives: str, n_outputs: int) -> bool:
 
 def train_on_hard_negatives(
     rows: Rows, targets: Targets, C: float, factors: Doubles, solve: PartSolver, has_bias: bool
-) -> SparseWeights:
+) -> Trained:
     """The weights of all outputs, from rows in random order. `factors` weigh the positives."""
     members, blocks = targets.membership(), blocks_of(targets.n_outputs)
     examples, row_costs = csr.transpose(members), (C * targets.sample_weight).astype(np.float32)
@@ -53,7 +53,7 @@ def train_on_hard_negatives(
     least_effect = min(_MAX_DROPPED_EFFECT, len(rows) / max(len(rows.indices), 1))
     spare: list[Codes] = []
 
-    def train(near: Rows, tol: float, least: float, block: slice) -> tuple[Rows, Floats]:
+    def train(near: Rows, tol: float, least: float, block: slice) -> tuple[Rows, Solved]:
         try:
             numbers = spare.pop()
         except IndexError:
@@ -67,22 +67,24 @@ def train_on_hard_negatives(
         lanes = own.row_numbers()
         costs[np.searchsorted(picked, own.indices), lanes] *= -factors[block][lanes]
         table, order = zero_table(part.n_terms, LANES), np.arange(len(picked), dtype=np.int32)
-        bias = solve(part, order, norms[picked], costs, table, block, tol)
-        return shortlists.prune(table, terms, sizes, least, bias), bias
+        solved = solve(part, order, norms[picked], costs, table, block, tol)
+        return shortlists.prune(table, terms, sizes, least, solved.bias), solved
 
     weights = _centroids(rows, targets, document_frequencies)
     random_negatives = np.arange(len(blocks) * _RANDOM_NEGATIVES)
     row_numbers: list[Array] = [members.row_numbers(), random_negatives % len(rows)]
     block_numbers: list[Array] = [members.indices // LANES, random_negatives // _RANDOM_NEGATIVES]
+    outcomes: list[Solved] = []
     for n_hard, tol, pruning in _ROUNDS:
         k = min(n_hard + round(len(members.indices) / len(rows)), targets.n_outputs)
         row_numbers.append(np.arange(len(rows)).repeat(k))
         block_numbers.append(weights.top(rows, k)[0].ravel() // LANES)
         near = _grouped(block_numbers, row_numbers, len(blocks), len(rows))
         trained = threads.run(partial(train, near, tol, pruning * least_effect), blocks)
-        columns, biases = map(list, zip(*trained, strict=True))
-        weights = SparseWeights(csr.transpose(stack(columns)), np.concatenate(biases))
-    return weights
+        bias = np.concatenate([solved.bias for _, solved in trained])
+        weights = SparseWeights(csr.transpose(stack([columns for columns, _ in trained])), bias)
+        outcomes += [solved for _, solved in trained]
+    return Trained.of(weights, outcomes)
 
 
 def _centroids(rows: Rows, targets: Targets, document_frequencies: Array) -> SparseWeights:

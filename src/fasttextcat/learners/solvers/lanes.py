@@ -1,6 +1,7 @@
 """Trains one-against-the-rest problems in blocks of eight lanes, a block to a task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,30 @@ from fasttextcat.learners.stores.weights import (
     zero_table,
 )
 
-# Takes the block's outputs and zeroed [term, lane] weights to fill; gives the biases.
-BlockSolver = Callable[[slice, Floats], Floats]
+
+class Solved(NamedTuple):
+    """A solver's result for a block, beside the weights that it has filled in."""
+
+    bias: Floats
+    n_iter: int
+    converged: bool = True
+
+
+class Trained(NamedTuple):
+    weights: LinearWeights
+    n_iter: int
+    converged: bool
+
+    @staticmethod
+    def of(weights: LinearWeights, blocks: Sequence[Solved]) -> "Trained":
+        n_iter = max(block.n_iter for block in blocks)
+        return Trained(weights, n_iter, all(block.converged for block in blocks))
+
+
+# Takes the block's outputs, and zeroed [term, lane] weights to fill.
+BlockSolver = Callable[[slice, Floats], Solved]
+# Takes the numbers of terms and of outputs, as `train_blocks` does.
+BlockTrainer = Callable[[int, int, BlockSolver], Trained]
 
 # A sparse store drops the weights below this share of their output's largest.
 PRUNE_BELOW = 0.01
@@ -42,54 +65,56 @@ def blocks_of(n_outputs: int) -> list[slice]:
     return [slice(i, min(i + LANES, n_outputs)) for i in range(0, n_outputs, LANES)]
 
 
-def train_blocks(n_terms: int, n_outputs: int, solve: BlockSolver) -> LinearWeights:
+def train_blocks(n_terms: int, n_outputs: int, solve: BlockSolver) -> Trained:
     """The weights of all outputs. With very many, each block is pruned as it ends."""
-    if trainer := threads.block_trainer.get():
-        return trainer(n_terms, n_outputs, solve)
     if n_outputs == 1:
-        lone = zero_table(n_terms, 1)
-        return DenseWeights(lone, solve(slice(0, 1), lone))
+        solved = solve(slice(0, 1), lone := zero_table(n_terms, 1))
+        return Trained.of(DenseWeights(lone, solved.bias), [solved])
     table = zero_table(n_terms, n_outputs) if fits_dense(n_terms, n_outputs) else None
-    bias = np.empty(n_outputs, np.float32)
     spare: list[Floats] = []
 
-    def train(block: slice) -> Rows | None:
+    def train(block: slice) -> tuple[Solved, list[Rows]]:
         try:
             weights = spare.pop()
         except IndexError:
             weights = zero_table(n_terms, LANES)
-        bias[block] = solve(block, weights)
-        columns = None
+        solved, columns = solve(block, weights), []
         if table is None:
-            columns = tables.drain_pruned(weights, block.stop - block.start, PRUNE_BELOW)
+            columns.append(tables.drain_pruned(weights, block.stop - block.start, PRUNE_BELOW))
         else:
             tables.drain_into(weights, table[:, block])
         spare.append(weights)
-        return columns
+        return solved, columns
 
-    parts = [part for part in threads.run(train, blocks_of(n_outputs)) if part is not None]
-    if table is None:
-        return SparseWeights(csr.transpose(stack(parts)), bias)
-    return DenseWeights(table, bias)
+    blocks, parts = zip(*threads.run(train, blocks_of(n_outputs)), strict=True)
+    bias = np.concatenate([block.bias for block in blocks])
+    if table is not None:
+        return Trained.of(DenseWeights(table, bias), blocks)
+    return Trained.of(SparseWeights(csr.transpose(stack([p.pop() for p in parts])), bias), blocks)
+
+
+def output_costs(targets: Targets, class_weight: ClassWeight) -> Floats:
+    """[negative or positive, output]: the factor on an example's loss.
+
+    As in LIBLINEAR, a class's weight applies in its own problem, where its rows are the positives.
+    """
+    factors = targets.class_factors(class_weight).astype(np.float32)
+    is_shared = targets.n_outputs < targets.n_classes
+    costs = factors[:, None] if is_shared else np.stack([np.ones_like(factors), factors])
+    return costs if targets.output_costs is None else costs * targets.output_costs
 
 
 def signed_costs(
     targets: Targets, C: float, class_weight: ClassWeight
 ) -> Callable[[slice], Floats]:
-    """For a block of outputs, [row, output]: the row's cost, negated for a negative example.
-
-    As in LIBLINEAR, a class's weight applies in its own problem, where its rows are the positives.
-    """
-    factors = targets.class_factors(class_weight).astype(np.float32)
+    """For a block of outputs, [row, output]: the row's cost, negated for a negative example."""
+    factors = output_costs(targets, class_weight)
     row_costs = (C * targets.sample_weight).astype(np.float32)[:, None]
 
     def costs(outputs: slice) -> Floats:
         signs = targets.signs(outputs)
-        if class_weight is not None:
-            negative, positive = (
-                factors if targets.n_outputs < len(factors) else (1, factors[outputs])
-            )
-            signs *= np.where(signs > 0, positive, negative)
+        if (factors[:, outputs] != 1).any():
+            signs *= np.where(signs > 0, factors[1, outputs], factors[0, outputs])
         signs *= row_costs
         return signs
 

@@ -4,16 +4,17 @@ Both solvers take the matrix by columns, with a constant last column for the bia
 factor for each column. Their weights are [column, output].
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Mask
 from fasttextcat._core.solvers import lasso, lasso_lanes
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import as_rows, stack
-from fasttextcat.learners.base.learner import log_softmax
+from fasttextcat._data.outputs import log_softmax
 from fasttextcat.learners.stores.weights import LANES, DenseWeights, zero_table
 
 _MAX_HALVINGS = 40
@@ -180,7 +181,8 @@ def solve_l2(
     def objective(w: Doubles) -> float:
         return float(loss.value(X @ w)[0] + (factors * w * w).sum() / 2)
 
-    def times_hessian(flat: Doubles) -> Any:
+    def times_hessian(flat: Doubles) -> Doubles:
+        threads.stop_if_cancelled()
         v = flat.reshape(start.shape)
         return ((factors + 1e-10) * v + by_term @ model.times_hessian(X @ v)).ravel()
 

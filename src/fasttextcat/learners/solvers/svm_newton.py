@@ -5,11 +5,10 @@ smooth, piecewise quadratic problem in the weights, solved by Newton's method wi
 gradients. Its speed does not depend on how alike or how long the rows are.
 """
 
-from typing import Any
-
 import numpy as np
 
-from fasttextcat._base.arrays import Doubles, Floats
+from fasttextcat._base import threads
+from fasttextcat._base.arrays import Doubles, Floats, Matrix
 from fasttextcat._core.sparse.rows import Rows
 
 _MAX_ROUNDS = 40
@@ -43,7 +42,7 @@ def solve_by_newton(
 
 
 def _minimise(
-    X: Any, w: Doubles, goal: Doubles, stiffness: Doubles, upper: Any, tol: float
+    X: Matrix, w: Doubles, goal: Doubles, stiffness: Doubles, upper: Doubles | float, tol: float
 ) -> tuple[Doubles, Doubles]:
     """Solves w == X' dual(X w), which sets the gradient of a convex function to zero."""
     from scipy.sparse.linalg import LinearOperator, cg
@@ -53,6 +52,7 @@ def _minimise(
 
     margins = X @ w
     for _ in range(_MAX_STEPS):
+        threads.stop_if_cancelled()
         dual = dual_at(margins)
         gradient = w - X.T @ dual
         size = w @ w + dual @ (stiffness * dual)
@@ -61,7 +61,10 @@ def _minimise(
         free = np.flatnonzero((dual > 0) & (dual < upper))
         part, curvature = X[free], 1 / stiffness[free]
 
-        def times_hessian(v: Doubles, part: Any = part, curvature: Doubles = curvature) -> Any:
+        def times_hessian(
+            v: Doubles, part: Matrix = part, curvature: Doubles = curvature
+        ) -> Doubles:
+            threads.stop_if_cancelled()
             return v + part.T @ (curvature * (part @ v))
 
         hessian = LinearOperator((len(w), len(w)), times_hessian, dtype=np.float64)

@@ -1,8 +1,9 @@
 """Linear weights, stored dense, quantised or sparse, and scored by one kernel."""
 
-from typing import Any
+from abc import abstractmethod
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Codes, Floats
@@ -24,7 +25,7 @@ def fits_dense(n_terms: int, n_outputs: int) -> bool:
     return n_outputs <= _MAX_DENSE_OUTPUTS or n_terms * n_outputs <= _MAX_DENSE_WEIGHTS
 
 
-def zero_table(n_terms: int, n_outputs: int, dtype: Any = np.float32) -> Array:
+def zero_table(n_terms: int, n_outputs: int, dtype: DTypeLike = np.float32) -> Array:
     """Zeros [term, output] on a cache line, with the slack that the scorer's last load needs."""
     size = n_terms * n_outputs * np.dtype(dtype).itemsize
     return zero_bytes(size + 64)[:size].view(dtype).reshape(n_terms, n_outputs)
@@ -57,13 +58,13 @@ class LinearWeights(Stored):
     def n_outputs(self) -> int:
         return len(self.bias)
 
+    @abstractmethod
     def dense(self, terms: Array | None = None) -> Floats:
         """[term, output] as floats, for all terms or for these."""
-        raise NotImplementedError
 
-    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+    @abstractmethod
+    def column(self, output: int, terms: Array | slice = slice(None)) -> Floats:
         """One output's weight for every term, or for these."""
-        raise NotImplementedError
 
     def scores(self, source: RowSource) -> Floats:
         scores = np.empty((len(source), self.n_outputs), np.float32)
@@ -92,10 +93,15 @@ class LinearWeights(Stored):
         return term_weights
 
     def _fill(
-        self, source: RowSource, scores: Any, outputs: Any, scale_shift: Floats | None = None
+        self,
+        source: RowSource,
+        scores: Floats | None,
+        outputs: Codes | None,
+        scale_shift: Floats | None = None,
     ) -> None:
         def score(part: slice) -> None:
-            some, ranked = (None if whole is None else whole[part] for whole in (scores, outputs))
+            some = None if scores is None else scores[part]
+            ranked = None if outputs is None else outputs[part]
             self.scorer.score(source.slice(part.start, part.stop), some, ranked, scale_shift)
 
         parts = threads.split(len(source), source.work * (1 + self.n_outputs // 32), 8)
@@ -120,7 +126,7 @@ class DenseWeights(LinearWeights, stored_as="DenseWeights"):
     def dense(self, terms: Array | None = None) -> Floats:
         return self.table if terms is None else self.table[terms]
 
-    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+    def column(self, output: int, terms: Array | slice = slice(None)) -> Floats:
         return self.table[terms, output]
 
     def interleaved(self, term_weights: Floats) -> Floats:
@@ -171,7 +177,7 @@ class QuantisedWeights(LinearWeights, stored_as="QuantisedWeights"):
         chosen = slice(None) if terms is None else terms
         return _floats(self.table[chosen] * self.scales[chosen, None])
 
-    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+    def column(self, output: int, terms: Array | slice = slice(None)) -> Floats:
         return _floats(self.table[terms, output] * self.scales[terms])
 
     def stored_state(self) -> StateDict:
@@ -201,7 +207,7 @@ class SparseWeights(LinearWeights, stored_as="SparseWeights"):
             weights += self.base[0][slice(None) if terms is None else terms, None] + self.base[1]
         return weights
 
-    def column(self, output: int, terms: Any = slice(None)) -> Floats:
+    def column(self, output: int, terms: Array | slice = slice(None)) -> Floats:
         table = self.table if isinstance(terms, slice) else self.table.take(terms)
         places = np.flatnonzero(table.indices == output)
         weights = np.zeros(table.n_rows, np.float32)

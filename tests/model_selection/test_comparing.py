@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
 from synthetic import as_texts, rows_and_label_sets, texts_and_labels
@@ -7,14 +8,14 @@ from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 import fasttextcat as ftc
 from fasttextcat._data.targets import as_targets
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.model_selection.candidates import _too_slow
+from fasttextcat.model_selection.candidates import usual_candidates
 
 
 def test_each_result_is_that_learners_cross_validation(tmp_path, monkeypatch):
     texts, labels = texts_and_labels(n_rows=120, length=12)
-    tokenized, read = [], Vectorizer._read
+    tokenized, read = [], Vectorizer.tokenize
     monkeypatch.setattr(
-        Vectorizer, "_read", lambda v, *a: tokenized.append(v.tokens) or read(v, *a)
+        Vectorizer, "tokenize", lambda v, *a: tokenized.append(v.tokens) or read(v, *a)
     )
     found = ftc.compare(texts, labels, cv=3)
     assert len(tokenized) == len(set(tokenized))
@@ -44,9 +45,9 @@ def test_another_librarys_learner_has_no_file_size():
 
 
 def test_slow_learners_are_left_out_of_large_data_only():
-    targets = as_targets(list(range(20)), 20)
-    assert not _too_slow(2000, 300_000, targets)
-    assert "1,000,000 texts" in _too_slow(10**6, 10**8, targets)["KernelSVM"]
+    few, many = (as_targets(np.arange(n_texts) % 20, n_texts) for n_texts in (2000, 10**6))
+    assert not usual_candidates(300_000, few)[1]
+    assert "1,000,000 texts" in usual_candidates(10**8, many)[1]["KernelSVM"]
 
 
 def test_an_empty_list_of_learners_is_an_error():

@@ -1,8 +1,10 @@
 """What the naive Bayes variants share: from counts to linear weights, in log space."""
 
+from abc import abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
@@ -10,10 +12,11 @@ from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import collect
+from fasttextcat._data.outputs import as_outputs
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.class_sums import ClassSumLearner
 from fasttextcat.learners.base.counting import CountingMixin
-from fasttextcat.learners.base.learner import LEAST_PRIOR, Features
+from fasttextcat.learners.base.learner import LEAST_PRIOR, Grid
 from fasttextcat.learners.stores.weights import (
     DenseWeights,
     LinearWeights,
@@ -23,13 +26,16 @@ from fasttextcat.learners.stores.weights import (
 
 _MIN_ALPHA = 1e-10
 
+Precision = type[np.float32] | type[np.float64]
+Count = Any  # an array, or a number
+
 
 class Counts(NamedTuple):
     """What is known of terms in classes, as arrays that broadcast together."""
 
-    count: Any  # of the term in the class
-    mass: Any  # of all terms in the class
-    size: Any  # the rows of the class
+    count: Count  # of the term in the class
+    mass: Count  # of all terms in the class
+    size: Count  # the rows of the class
 
     def rest(self, whole: "Counts") -> "Counts":
         return Counts(*(np.maximum(all_ - own, 0) for all_, own in zip(whole, self, strict=True)))
@@ -49,7 +55,7 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
         alpha: float | None = 1.0,
         *,
         fit_prior: bool = True,
-        class_prior: Any = None,
+        class_prior: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
@@ -63,44 +69,47 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
 
     @property
     def feature_count_(self) -> Doubles:
-        return self._class_rows().to_dense().astype(np.float64)
+        return self.class_rows().to_dense().astype(np.float64)
 
     @property
     def class_log_prior_(self) -> Doubles:
-        return self._log_priors(self.class_count_, self._totals()[1])
+        return self._log_priors(self.class_count_, self.totals()[1])
 
     @property
     def feature_log_prob_(self) -> Doubles:
         own, whole = self._dense_counts(slice(None), np.float64), self._whole(np.float64)
-        return self._log_probabilities(own, whole)
+        return self._term_log_probabilities(own, whole)
 
     def predict_joint_log_proba(self, X: Matrix) -> Doubles:
         """log P(x, class), with columns as in `classes_`."""
-        rows = self._checked(X)
+        rows = self.checked_rows(X)
         if self.n_outputs_ > 1 and not self.multilabel_:
             with threads.thread_limit(self.n_jobs):
-                average = self._average.scores(self._linear_input(rows))
-                return np.add(self._scores(rows), average, dtype=np.float64)
+                average = self._average.scores(self.linear_input(rows))
+                return np.add(self.score_rows(rows), average, dtype=np.float64)
         own, whole = self._dense_counts(slice(None), np.float64), self._whole(np.float64)
         weights, bias = self._class_models(own, whole)
         return np.asarray(
-            collect(self._linear_input(rows)).to_scipy() @ weights.T + bias, np.float64
+            collect(self.linear_input(rows)).to_scipy() @ weights.T + bias, np.float64
         )
 
-    def _decision_function(self, X: Matrix) -> Floats:
+    def decisions(self, scores: Floats) -> Floats:
         """The log-probabilities; for two classes or for labels, the log-odds.
 
         Joint log-likelihoods would mostly tell a text's length, and mislead a calibrator.
         """
         if self.n_outputs_ == 1 or self.multilabel_:
-            return super()._decision_function(X)
-        return self.predict_log_proba(X).astype(np.float32)
+            return super().decisions(scores)
+        return self.log_probabilities(scores).astype(np.float32)
 
+    def tuning_grid(self) -> Grid:
+        return {"alpha": [self.alpha, 1.0, 0.3, 0.1, 0.03, 0.01]}
+
+    @abstractmethod
     def _weigh(self, own: Counts, whole: Counts) -> Array:
         """What one occurrence of a term adds to a class's score."""
-        raise NotImplementedError
 
-    def _log_probabilities(self, own: Counts, whole: Counts) -> Array:
+    def _term_log_probabilities(self, own: Counts, whole: Counts) -> Array:
         return self._weigh(own, whole)
 
     def _biases(self, own: Counts, whole: Counts) -> Array:
@@ -114,13 +123,13 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
     def _class_models(self, own: Counts, whole: Counts) -> tuple[Array, Array]:
         return self._weigh(own, whole), self._biases(own, whole)
 
-    def _derive_weights(self) -> LinearWeights:
+    def derive_weights(self) -> LinearWeights:
         if csr.scan_values(self.sums_.data)[1]:
             raise InputError("Naive Bayes cannot learn from negative counts.")
         whole = self._whole(np.float32)
         if self.n_outputs_ == 1 and not self.multilabel_:
             weights, bias = self._class_models(self._dense_counts(slice(None), np.float32), whole)
-            return DenseWeights((weights[1] - weights[0])[:, None], bias[1:] - bias[0])
+            return DenseWeights(as_outputs(weights.T, 1), as_outputs(bias, 1))
         # What `_relative` leaves out, since it is the same for every class.
         average = self._weigh(self._mean(whole), whole) * self._splits()
         self._average = DenseWeights(average[:, None], np.zeros(1))
@@ -132,7 +141,7 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
         return np.subtract(self._weigh(own, whole), self._weigh(other, whole))
 
     def _sparse_weights(self, whole: Counts) -> LinearWeights:
-        counts, classes = self._class_rows(), self._class_counts(np.float32)
+        counts, classes = self.class_rows(), self._class_counts(np.float32)
         by_term = self._relative(Counts(np.float32(0), classes.mass[0], classes.size[0]), whole)
         unseen = self._relative(classes, whole._replace(count=whole.count[0]))
         by_term = np.broadcast_to(by_term - unseen[0], self.n_features_in_)
@@ -166,15 +175,15 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
     def _mean(self, whole: Counts) -> Counts:
         return Counts(*(part / len(self.classes_) for part in whole))
 
-    def _whole(self, dtype: Any) -> Counts:
-        totals, size = self._totals()
+    def _whole(self, dtype: Precision) -> Counts:
+        totals, size = self.totals()
         return Counts(totals.astype(dtype), dtype(totals.sum()), dtype(size))
 
-    def _class_counts(self, dtype: Any) -> Counts:
-        masses = csr.row_sums(self._class_rows())
+    def _class_counts(self, dtype: Precision) -> Counts:
+        masses = csr.row_sums(self.class_rows())
         return Counts(dtype(0), masses.astype(dtype), self.class_count_.astype(dtype))
 
-    def _dense_counts(self, classes: slice, dtype: Any) -> Counts:
+    def _dense_counts(self, classes: slice, dtype: Precision) -> Counts:
         chosen = np.arange(len(self.classes_))[classes]
         counts = self.sums_.slice(chosen[0], chosen[-1] + 1)
         masses, sizes = csr.row_sums(counts), self.sizes_[chosen]
@@ -200,10 +209,10 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
         """The smoothed share of a term among the class's terms."""
         return np.log((own.count + self.alpha_) / (own.mass + self.alpha_ * self.n_features_in_))
 
-    def _take_sums(self, sums: Rows, sizes: Doubles) -> None:
+    def take_sums(self, sums: Rows, sizes: Doubles) -> None:
         self.sums_, self.sizes_ = sums, sizes
         self.alpha_ = max(float(self._chosen_alpha()), _MIN_ALPHA)
-        super()._take_sums(sums, sizes)
+        super().take_sums(sums, sizes)
 
     def _chosen_alpha(self) -> float:
         return 1.0 if self.alpha is None else self.alpha
@@ -212,6 +221,3 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
         if self.alpha is not None:
             check_number("alpha", self.alpha, 0, 1e15)
         check_choice("fit_prior", self.fit_prior, (True, False))
-
-    def _suited_features(self) -> Features:
-        return "counts"

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
@@ -74,3 +75,45 @@ def test_weights_for_an_estimator_that_takes_none_are_refused():
     X, y = unit_rows_and_labels()
     with pytest.raises(ftc.InputError, match="takes no sample_weight"):
         as_learner(KNeighborsClassifier()).fit(X, y, y + 1)
+
+
+def skewed(labels):
+    """Rows that say little, so that the weight on a class decides."""
+    X = np.random.default_rng(0).random((300, 5))
+    return X, [labels[row % 3] for row in range(300)]
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], ["b", "a", "c"], [0, 5, 1]])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: model,
+        lambda model: make_pipeline(MaxAbsScaler(), model),
+        lambda model: ftc.Hierarchy(model),
+        lambda model: ftc.ECOC(model),
+    ],
+    ids=["alone", "pipeline", "hierarchy", "ecoc"],
+)
+def test_class_weights_reach_the_class_that_they_name(labels, wrap):
+    X, y = skewed(labels)
+    for label in labels:
+        learner = as_learner(wrap(LogisticRegression(class_weight={label: 50})))
+        assert set(learner.fit(X, y).predict(X).tolist()) == {label}
+
+
+def test_class_weights_name_labels_of_multilabel_data_or_else_no_and_yes():
+    X, y = skewed([["a"], ["b"], ["c"]])
+    for weights, expected in ({"b": 50}, ["b"]), ({1: 50}, ["a", "b", "c"]):
+        learner = as_learner(LogisticRegression(class_weight=weights)).fit(X, y)
+        assert learner.predict(X) == [expected] * len(y)
+
+
+def test_a_constant_answer_is_the_class_that_it_names():
+    X, y = skewed([1, 2, 3])
+    learner = as_learner(DummyClassifier(strategy="constant", constant=1))
+    assert set(learner.fit(X, y).predict(X)) == {1}
+
+
+def test_a_weight_for_no_class_is_refused():
+    with pytest.raises(ftc.InputError, match="not a class"):
+        as_learner(LogisticRegression(class_weight={0: 50})).fit(*skewed([1, 2, 3]))

@@ -6,10 +6,11 @@ from synthetic import as_texts, rows_and_label_sets, texts_and_labels, unit_rows
 import fasttextcat as ftc
 from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.targets import as_targets
+from fasttextcat.classifier import trainer_for
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.model_selection import tuning
-from fasttextcat.model_selection.cost_lanes import scores_by_cost
+from fasttextcat.model_selection.cost_lanes import joint_problem
 from fasttextcat.model_selection.splitting import Splits
 
 SPLITTER = StratifiedKFold(3, shuffle=True, random_state=0)
@@ -53,9 +54,9 @@ def test_random_labels_are_not_learned_through_supervised_features_or_copies():
 def test_groups_share_a_fold():
     texts, labels = texts_and_labels()
     groups = np.arange(len(texts)) // 6
-    folds = Splits(texts, labels, ftc.TextClassifier(), 4, groups, 0).folds
+    folds = Splits(texts, labels, trainer_for(ftc.TextClassifier()), 4, groups, 0).folds
     assert len(folds) == 4
-    assert not any(set(groups[fold.trained]) & set(groups[fold.tested]) for fold in folds)
+    assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in folds)
 
 
 def test_unlabelled_texts_and_separate_views_are_trained_on_and_never_tested():
@@ -96,26 +97,45 @@ def test_trials_match_grid_search(kind, n_classes):
     assert len(set(scores)) > 1
 
 
-@pytest.mark.parametrize("n_classes", [2, 3, 12])
+@pytest.mark.parametrize("n_classes", [2, 3, 12, "labels"])
 @pytest.mark.parametrize("kind", [ftc.LinearSVM, ftc.LogisticRegression])
-def test_costs_in_lanes_score_as_separate_fits(kind, n_classes):
-    X, labels = unit_rows_and_labels(n_classes=n_classes)
-    labels[:40] = 0
-    learners = [kind(C, class_weight="balanced", tol=1e-5) for C in (0.02, 1, 30)]
-    tables = scores_by_cost(learners, as_rows(X), as_targets(labels, len(labels)), as_rows(X))
+@pytest.mark.parametrize("n_cached_terms", [100_000, 10], ids=["plain", "scattered"])
+def test_costs_in_lanes_score_as_separate_fits(kind, n_classes, n_cached_terms, monkeypatch):
+    monkeypatch.setattr("fasttextcat.learners.solvers.lanes._CACHED_TERMS", n_cached_terms)
+    X, labels = rows_and_label_sets()
+    if n_classes != "labels":
+        X, labels = unit_rows_and_labels(n_classes=n_classes)
+        labels[:40] = 0
+    repeats = np.r_[:240, :30]
+    X, labels = X[repeats], [labels[row] for row in repeats]
+    weights = np.random.default_rng(0).integers(0, 4, len(repeats))
+    learners = [kind(C, class_weight="balanced", tol=1e-6) for C in (0.02, 1, 30)]
+    joint, targets = joint_problem(learners, as_targets(labels, len(labels), weights))
+    tables = np.hsplit(joint.trained(as_rows(X), targets).decision_function(X), 3)
     for learner, scores in zip(learners, tables, strict=True):
-        expected = learner.fit(X, labels).decision_function(X)
+        expected = learner.fit(X, labels, weights).decision_function(X)
         np.testing.assert_allclose(scores.squeeze(), expected, atol=0.05)
+
+
+def test_each_trial_is_its_cross_validation_past_the_width_at_which_columns_are_packed():
+    texts, labels = texts_and_labels(n_rows=1500, n_terms=200_000, n_classes=2, length=70)
+    texts, labels = texts + texts[:5], labels + labels[:5]
+    model = ftc.TextClassifier(vectorizer=ftc.Vectorizer(ngram_range=(1, 3)))
+    assert model.vectorizer.fit(texts[:750]).n_terms_ > 100_000
+    for trial in ftc.tune(texts, labels, {"learner__C": [0.5, 1, 2, 4]}, model, 2).trials:
+        alone = ftc.cross_validate(texts, labels, model.set_params(**trial.params), 2)
+        assert trial.score == pytest.approx(alone.accuracy, abs=0.002)
+        assert trial.score > 0.9
 
 
 def test_eight_costs_of_two_classes_take_one_fit_a_fold(monkeypatch):
     texts, labels = texts_and_labels(n_classes=2)
-    tokenized = calls_of(monkeypatch, Vectorizer, "_read")
+    tokenized = calls_of(monkeypatch, Vectorizer, "tokenize")
     features, fits = (
-        calls_of(monkeypatch, Vectorizer, "_learn"),
-        calls_of(monkeypatch, Learner, "_learn"),
+        calls_of(monkeypatch, Vectorizer, "learn"),
+        calls_of(monkeypatch, Learner, "learn_anew"),
     )
-    monkeypatch.setattr(Splits, "refitted", lambda self, model: model)
+    monkeypatch.setattr(Splits, "refitted", lambda self, model, trainer: model)
     tuned = ftc.tune(texts, labels, {"learner__C": np.geomspace(0.01, 100, 8)})
     assert (len(tokenized), len(features), len(fits), len(tuned.trials)) == (1, 5, 5, 8)
 
@@ -143,7 +163,7 @@ def test_results_do_not_depend_on_threads_or_on_the_order_of_arguments():
     )
     one = ftc.tune(iter(texts), labels, grid, model, n_jobs=1)
     assert one.trials == ftc.tune(model, texts, labels, grid, n_jobs=3).trials
-    assert one.model._plan().quantises
+    assert trainer_for(one.model).quantises
     assert (
         ftc.cross_validate(model, texts, labels).accuracy
         == ftc.cross_validate(texts, labels).accuracy
@@ -154,7 +174,7 @@ def test_results_do_not_depend_on_threads_or_on_the_order_of_arguments():
 def test_the_budget_stops_the_search_with_trials_on_equal_folds(
     monkeypatch, budget, n_trials, n_folds
 ):
-    fits = calls_of(monkeypatch, Learner, "_learn")
+    fits = calls_of(monkeypatch, Learner, "learn_anew")
     monkeypatch.setattr(tuning, "monotonic", lambda: 2.0 * len(fits))  # a fit takes two seconds
     grid = {"learner__alpha": [1, 0.1, 0.01]}
     tuned = ftc.tune(*texts_and_labels(), grid, ftc.MultinomialNB(), time_budget=budget, n_jobs=1)

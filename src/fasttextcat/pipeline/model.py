@@ -1,0 +1,103 @@
+"""What every model of texts offers its users, and the pipeline inside any model."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from fasttextcat._base import threads
+from fasttextcat._base.arrays import Array, Doubles, Labels
+from fasttextcat._base.estimator import Estimator
+from fasttextcat._base.parameters import check_number
+from fasttextcat._core.scoring.one_text import OneText
+from fasttextcat._data.labels import as_label_sets
+from fasttextcat._data.texts import TextInput, one_text, text_batches
+from fasttextcat.decisions.answers import Prediction
+from fasttextcat.decisions.rule import UncalibratedRule
+from fasttextcat.errors import InputError
+from fasttextcat.learners.base.learner import Learner
+from fasttextcat.pipeline.fitted import FittedPipeline, MatrixFeatures
+
+_TEXTS_PER_BATCH = 2048  # of classify_many
+_LONGEST_AT_ONCE = 100_000  # characters; a longer text would hold the GIL for too long
+
+
+class TextModel(Estimator):
+    """The calls that answer texts. A subclass sets `pipeline_` when it is fitted or loaded."""
+
+    pipeline_: FittedPipeline
+    min_probability: float = 0.0
+
+    answers_as_matrix_ = False
+    one_text_: "OneText[Prediction] | None" = None  # a kernel for all of `classify`
+
+    def predict(self, texts: TextInput) -> Labels:
+        """An array with each text's label, or for multi-label data a list of lists."""
+        self.require_fitted()
+        pipeline = self.pipeline_
+        with threads.thread_limit(self.n_jobs):
+            if not pipeline.multilabel:
+                return pipeline.classes[pipeline.codes(texts)]
+            return as_label_sets(pipeline.classes, pipeline.chosen(texts), self.answers_as_matrix_)
+
+    def predict_proba(self, texts: TextInput) -> Doubles:
+        """Probabilities, with columns as in `classes_`."""
+        self.require_fitted()
+        pipeline = self.pipeline_
+        with threads.thread_limit(self.n_jobs):
+            return np.concatenate(pipeline.each_batch(texts, pipeline.rule.probabilities))
+
+    def top_k(self, texts: TextInput, k: int = 5) -> tuple[Array, Doubles]:
+        """Labels and probabilities [text, rank], best first, for at most k classes."""
+        self.require_fitted()
+        with threads.thread_limit(self.n_jobs):
+            codes, probabilities = self.pipeline_.top(texts, k)
+        return self.pipeline_.classes[codes], probabilities
+
+    def classify(self, text: TextInput, min_probability: float | None = None) -> Prediction:
+        """One text's label and probability, or no label and the reason."""
+        if min_probability is None:
+            min_probability = self.min_probability
+        if type(text) is str and self.one_text_ is not None and len(text) < _LONGEST_AT_ONCE:
+            prediction = self.one_text_.classify(text)
+            if not min_probability:
+                return prediction
+            check_number("min_probability", min_probability, 0, 1)
+            if prediction.reason or prediction.probability >= min_probability:
+                return prediction
+        prediction = next(self.classify_many(one_text(text), min_probability))
+        is_list = isinstance(text, list | tuple)  # of tokens, or by mistake of whole texts
+        if is_list and prediction.probability is None and any(" " in token for token in text):
+            raise InputError("classify takes one text. For several, use classify_many or predict.")
+        return prediction
+
+    def classify_many(
+        self, texts: TextInput, min_probability: float | None = None
+    ) -> Iterator[Prediction]:
+        """`classify` for each text of any iterable, in batches and in constant memory."""
+        self.require_fitted()
+        pipeline = self.pipeline_
+        least = self.min_probability if min_probability is None else min_probability
+
+        def answer(batch: TextInput) -> Iterator[Prediction]:
+            with threads.thread_limit(self.n_jobs):
+                return pipeline.answers(batch, least).predictions()
+
+        batches = text_batches(texts, _TEXTS_PER_BATCH, pipeline.features.fields_)
+        return chain.from_iterable(map(answer, batches))
+
+
+Model = TextModel | Learner
+
+
+def pipeline_of(model: Model) -> FittedPipeline:
+    """The pipeline of a fitted model of texts, or one around a bare learner."""
+    model.require_fitted()
+    if isinstance(model, TextModel):
+        return model.pipeline_
+    rule = UncalibratedRule(model, hasattr(model, "predict_proba"))
+    return FittedPipeline(MatrixFeatures(model), model, rule)
+
+
+def min_probability_of(model: Model) -> float:
+    return model.min_probability if isinstance(model, TextModel) else 0.0
