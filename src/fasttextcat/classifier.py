@@ -182,7 +182,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         )
         self._take(Parts(vectorizer, learner, rule), state.get("answers_as_matrix", bool))
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags

@@ -13,6 +13,8 @@ Codes = NDArray[np.int32]  # positions in a list of classes, terms or rows
 Mask = NDArray[np.bool_]
 
 Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.int64]  # positions that may pass 2**31
+Hashes = NDArray[np.uint64]
 
 Matrix = Any  # a SciPy sparse matrix, a 2-D array, or anything that converts to one
 Labels = Any  # one label, or one list of labels, per row

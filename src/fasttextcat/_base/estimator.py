@@ -5,15 +5,13 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeGuard, TypeVar
+from typing import Any, Protocol, Self, TypeGuard, TypeVar
 
 from fasttextcat._base.threads import thread_limit
 from fasttextcat.errors import InputError, NotFittedError, as_sklearn
 
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
-
 Params = dict[str, Any]
+Tags = Any  # scikit-learn's
 
 
 class HasParams(Protocol):
@@ -95,10 +93,10 @@ class Estimator:
     def __sklearn_is_fitted__(self) -> bool:
         return self._is_fitted
 
-    def __sklearn_tags__(self) -> "Tags":
-        from sklearn.utils import Tags, TargetTags
+    def __sklearn_tags__(self) -> Tags:
+        from sklearn import utils
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+        return utils.Tags(estimator_type=None, target_tags=utils.TargetTags(required=False))
 
 
 def clone(estimator: Kind, **changes: object) -> Kind:

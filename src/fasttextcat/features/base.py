@@ -156,7 +156,7 @@ class BaseVectorizer(StoredEstimator):
                 targets = as_targets(y, len(corpus), allow_unlabelled=True)
             return twin.learn(corpus, targets)
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import TransformerTags
 
         tags = super().__sklearn_tags__()

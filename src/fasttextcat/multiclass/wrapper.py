@@ -104,7 +104,7 @@ class Wrapper(Learner):
     def fitted_state(self) -> StateDict:
         return super().fitted_state() | {"learners": self.learners_}
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), as_learner(self.learner).__sklearn_tags__()
         tags.classifier_tags.poor_score = inner.classifier_tags.poor_score
         return tags

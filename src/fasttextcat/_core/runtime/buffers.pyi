@@ -1,12 +1,5 @@
-from typing import final
-
-import numpy as np
-from numpy.typing import NDArray
+from fasttextcat._base.arrays import Bytes
 
 instruction_set: str
 
-def zero_bytes(size: int) -> NDArray[np.uint8]: ...
-
-# Only other kernels use this.
-@final
-class Buffer: ...
+def zero_bytes(size: int) -> Bytes: ...

@@ -1,7 +1,6 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 
 @final
 class Softmax:
@@ -15,12 +14,7 @@ class Softmax:
         smoothing: float,
     ) -> None: ...
     def fill(
-        self,
-        scores: NDArray[np.float32],
-        probabilities: NDArray[np.float64],
-        classes: NDArray[np.int32] | None = None,
+        self, scores: Floats, probabilities: Doubles, classes: Codes | None = None
     ) -> None: ...
 
-def fill_logistic(
-    log_odds: NDArray[np.float32], probabilities: NDArray[np.float64], one_vs_rest: bool
-) -> None: ...
+def fill_logistic(log_odds: Floats, probabilities: Doubles, one_vs_rest: bool) -> None: ...

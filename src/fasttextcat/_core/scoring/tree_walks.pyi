@@ -1,19 +1,8 @@
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Doubles, Floats, Mask
 from fasttextcat._core.sparse.rows import RowSource
 
-def prune(
-    terms: NDArray[np.int32], high: NDArray[np.int32], errors: NDArray[np.float64]
-) -> NDArray[np.bool_]: ...
-def smooth(
-    terms: NDArray[np.int32], high: NDArray[np.int32], table: NDArray[np.float32], strength: float
-) -> NDArray[np.float32]: ...
+def prune(terms: Codes, high: Codes, errors: Doubles) -> Mask: ...
+def smooth(terms: Codes, high: Codes, table: Floats, strength: float) -> Floats: ...
 def find_leaves(
-    source: RowSource,
-    roots: NDArray[np.int32],
-    terms: NDArray[np.int32],
-    thresholds: NDArray[np.float32],
-    high: NDArray[np.int32],
-    n_tested: int,
-) -> NDArray[np.int32]: ...
+    source: RowSource, roots: Codes, terms: Codes, thresholds: Floats, high: Codes, n_tested: int
+) -> Codes: ...

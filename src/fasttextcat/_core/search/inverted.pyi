@@ -3,6 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttextcat._base.arrays import Floats
 from fasttextcat._core.sparse.rows import Rows
 
 @final
@@ -11,9 +12,4 @@ class InvertedIndex:
     n_documents: int
     padded_size: int
     def __init__(self, postings: Rows) -> None: ...
-    def padded(self, values: NDArray[np.number]) -> NDArray[np.float32]: ...
-
-# Only other kernels use this.
-@final
-class Product:
-    def __init__(self, index: InvertedIndex) -> None: ...
+    def padded(self, values: NDArray[np.number]) -> Floats: ...

@@ -1,27 +1,19 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._core.search.inverted import InvertedIndex
 from fasttextcat._core.sparse.rows import Rows
 
 @final
 class Search:
-    def __init__(self, index: InvertedIndex, metric: str, sizes: NDArray[np.float32]) -> None: ...
-    def run(
-        self,
-        queries: Rows,
-        query_sizes: NDArray[np.float64],
-        found: NDArray[np.int32],
-        scores: NDArray[np.float32],
-    ) -> None: ...
+    def __init__(self, index: InvertedIndex, metric: str, sizes: Floats) -> None: ...
+    def run(self, queries: Rows, query_sizes: Doubles, found: Codes, scores: Floats) -> None: ...
 
 def tally(
-    voters: NDArray[np.int32],
-    strengths: NDArray[np.float64],
+    voters: Codes,
+    strengths: Doubles,
     labels: Rows,
-    weights: NDArray[np.float64],
-    priors: NDArray[np.float32],
-    shares: NDArray[np.float32],
+    weights: Doubles,
+    priors: Floats,
+    shares: Floats,
 ) -> None: ...

@@ -1,24 +1,16 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fasttextcat._core.sparse.rows import RowReader, Rows, RowSource
+from fasttextcat._base.arrays import Codes, Floats, Hashes, Offsets
+from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._core.text.texts import Texts
 
-def fingerprints(sequences: Texts) -> NDArray[np.uint64]: ...
+def fingerprints(sequences: Texts) -> Hashes: ...
 
 @final
 class Narrowed(RowSource):
-    def __init__(
-        self, rows: Rows, chosen: NDArray[np.int64], columns: NDArray[np.int32], n_columns: int
-    ) -> None: ...
+    def __init__(self, rows: Rows, chosen: Offsets, columns: Codes, n_columns: int) -> None: ...
 
-def top_two(scores: NDArray[np.float32]) -> NDArray[np.float32]: ...
+def top_two(scores: Floats) -> Floats: ...
 def unlike(
-    rows: Rows, ranked: NDArray[np.int64], n_wanted: int, limit: float, scratch: NDArray[np.float32]
-) -> NDArray[np.int64]: ...
-
-# Only other kernels use this.
-@final
-class NarrowingReader(RowReader): ...
+    rows: Rows, ranked: Offsets, n_wanted: int, limit: float, scratch: Floats
+) -> Offsets: ...

@@ -1,8 +1,6 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._core.solvers.logistic import Solver
 from fasttextcat._core.sparse.rows import Rows
 
@@ -11,10 +9,10 @@ class BinarySolver(Solver):
     def __init__(
         self,
         rows: Rows,
-        order: NDArray[np.int32],
-        squared_norms: NDArray[np.float64],
-        costs: NDArray[np.float32],
-        weights: NDArray[np.float32],
-        duals: NDArray[np.float32],
+        order: Codes,
+        squared_norms: Doubles,
+        costs: Floats,
+        weights: Floats,
+        duals: Floats,
         bias_feature: float,
     ) -> None: ...

@@ -1,8 +1,6 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._core.solvers.logistic import Solver
 from fasttextcat._core.sparse.rows import Rows
 
@@ -11,11 +9,11 @@ class SoftmaxSolver(Solver):
     def __init__(
         self,
         rows: Rows,
-        order: NDArray[np.int32],
-        squared_norms: NDArray[np.float64],
-        classes: NDArray[np.int32],
+        order: Codes,
+        squared_norms: Doubles,
+        classes: Codes,
         n_classes: int,
-        costs: NDArray[np.float64],
-        weights: NDArray[np.float32],
+        costs: Doubles,
+        weights: Floats,
         bias_feature: float,
     ) -> None: ...

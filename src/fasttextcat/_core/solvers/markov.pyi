@@ -1,12 +1,10 @@
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Floats
 from fasttextcat._core.sparse.rows import Rows
 
 def weigh(
     counts: Rows,
-    links: NDArray[np.int32],
-    weights: NDArray[np.float32],
+    links: Codes,
+    weights: Floats,
     *,
     order: int,
     backoff: float,

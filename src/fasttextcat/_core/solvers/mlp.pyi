@@ -1,11 +1,9 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Floats
 from fasttextcat._core.sparse.rows import Rows
 
-def rectified(outputs: NDArray[np.float32]) -> Rows: ...
+def rectified(outputs: Floats) -> Rows: ...
 
 @final
 class Trainer:
@@ -13,8 +11,8 @@ class Trainer:
         self,
         rows: Rows,
         positives: Rows,
-        importance: NDArray[np.float32],
-        tables: list[NDArray[np.float32]],
+        importance: Floats,
+        tables: list[Floats],
         sizes: list[int],
         *,
         softmax: bool,
@@ -23,4 +21,4 @@ class Trainer:
         dropout: float,
         seed: int,
     ) -> None: ...
-    def run(self, order: NDArray[np.int32], training: bool) -> float: ...
+    def run(self, order: Codes, training: bool) -> float: ...

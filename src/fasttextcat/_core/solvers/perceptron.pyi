@@ -1,15 +1,13 @@
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._core.sparse.rows import Rows
 
 def train(
     rows: Rows,
-    order: NDArray[np.int32],
-    squared_norms: NDArray[np.float64],
-    examples: NDArray[np.float32],
-    weights: NDArray[np.float32],
-    bias: NDArray[np.float32],
+    order: Codes,
+    squared_norms: Doubles,
+    examples: Floats,
+    weights: Floats,
+    bias: Floats,
     *,
     rate: float,
     bias_rate: float,
@@ -19,10 +17,10 @@ def train(
 ) -> int: ...
 def average(
     rows: Rows,
-    order: NDArray[np.int32],
-    examples: NDArray[np.float32],
-    weights: NDArray[np.float32],
-    bias: NDArray[np.float32],
+    order: Codes,
+    examples: Floats,
+    weights: Floats,
+    bias: Floats,
     rate: float,
     bias_rate: float,
 ) -> None: ...

@@ -3,6 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttextcat._base.arrays import Codes, Doubles, Floats
 from fasttextcat._core.solvers.kernel_rows import RowCache
 
 @final
@@ -11,18 +12,14 @@ class Problem:
     def __init__(
         self,
         cache: RowCache,
-        documents: NDArray[np.int32],
-        costs: NDArray[np.float64],
-        diagonal: NDArray[np.float32],
-        duals: NDArray[np.float64],
+        documents: Codes,
+        costs: Doubles,
+        diagonal: Floats,
+        duals: Doubles,
         residuals: NDArray[np.floating],
     ) -> None: ...
-    def violations(self, tol: float) -> NDArray[np.float32]: ...
-    def descend_within(self, chosen: NDArray[np.int32], tol: float, max_steps: int) -> None: ...
-    def solve(
-        self, tol: float, shrinking: bool, max_steps: int
-    ) -> tuple[NDArray[np.float64], float, bool]: ...
+    def violations(self, tol: float) -> Floats: ...
+    def descend_within(self, chosen: Codes, tol: float, max_steps: int) -> None: ...
+    def solve(self, tol: float, shrinking: bool, max_steps: int) -> tuple[Doubles, float, bool]: ...
 
-def start(
-    cache: RowCache, costs: NDArray[np.float64], diagonal: NDArray[np.float32]
-) -> Problem: ...
+def start(cache: RowCache, costs: Doubles, diagonal: Floats) -> Problem: ...

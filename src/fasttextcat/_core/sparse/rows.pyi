@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 from typing_extensions import disjoint_base
 
+from fasttextcat._base.arrays import Codes, Floats, Offsets
+
 @disjoint_base
 class RowSource:
     n_rows: int
@@ -17,36 +19,16 @@ class RowSource:
 
 @final
 class Rows(RowSource):
-    indptr: NDArray[np.int64]
-    indices: NDArray[np.int32]
-    data: NDArray[np.float32]
-    def __init__(
-        self,
-        indptr: NDArray[np.int64],
-        indices: NDArray[np.int32],
-        data: NDArray[np.float32],
-        n_terms: int,
-    ) -> None: ...
+    indptr: Offsets
+    indices: Codes
+    data: Floats
+    def __init__(self, indptr: Offsets, indices: Codes, data: Floats, n_terms: int) -> None: ...
     def with_data(self, data: ArrayLike) -> Rows: ...
     def take(self, chosen: NDArray[np.integer | np.bool_]) -> Rows: ...
-    def row_numbers(self) -> NDArray[np.int32]: ...
-    def to_dense(self) -> NDArray[np.float32]: ...
+    def row_numbers(self) -> Codes: ...
+    def to_dense(self) -> Floats: ...
     def to_scipy(self) -> csr_matrix: ...
 
 @final
 class Presence(RowSource):
     def __init__(self, inner: RowSource, threshold: float) -> None: ...
-
-# Only other kernels use these.
-@disjoint_base
-class RowReader: ...
-
-@final
-class StoredRowReader(RowReader): ...
-
-@final
-class PresenceReader(RowReader): ...
-
-@final
-class RowsBuilder:
-    def __init__(self, expected_size: int = 0) -> None: ...

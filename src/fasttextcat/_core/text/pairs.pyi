@@ -1,11 +1,8 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
-_Ids = NDArray[np.int32]
+from fasttextcat._base.arrays import Codes
 
 @final
 class PairTable:
-    def __init__(self, prefixes: _Ids, words: _Ids, ids: _Ids) -> None: ...
-    def find_pairs(self, prefixes: _Ids, words: _Ids) -> _Ids: ...
+    def __init__(self, prefixes: Codes, words: Codes, ids: Codes) -> None: ...
+    def find_pairs(self, prefixes: Codes, words: Codes) -> Codes: ...

@@ -3,7 +3,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._core.sparse.rows import RowReader, RowSource
+from fasttextcat._base.arrays import Bytes, Codes
+from fasttextcat._core.sparse.rows import RowSource
 from fasttextcat._core.text.pairs import PairTable
 from fasttextcat._core.text.subwords import SubwordFinder
 from fasttextcat._core.text.texts import Texts
@@ -20,22 +21,15 @@ class Lexicon:
     def __init__(
         self,
         rules: str,
-        words: WordTable | tuple[Words, NDArray[np.int32]],
+        words: WordTable | tuple[Words, Codes],
         pairs: PairTable,
         longest: int,
         n_columns: int,
         has_stop_words: bool,
         subwords: SubwordFinder | None,
     ) -> None: ...
-    def positions(self, texts: Texts, row: int) -> tuple[NDArray[np.int32], NDArray[np.intp]]: ...
+    def positions(self, texts: Texts, row: int) -> tuple[Codes, NDArray[np.intp]]: ...
 
 @final
 class TermCounts(RowSource):
-    def __init__(
-        self, lexicon: Lexicon, texts: Texts, evidence: NDArray[np.uint8] | None = None
-    ) -> None: ...
-
-# Only other kernels use this.
-@final
-class Counter(RowReader):
-    def __init__(self, lexicon: Lexicon) -> None: ...
+    def __init__(self, lexicon: Lexicon, texts: Texts, evidence: Bytes | None = None) -> None: ...

@@ -4,12 +4,12 @@ from typing import final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasttextcat._base.arrays import Bytes
+
 @final
 class Words:
-    data: NDArray[np.uint8]
-    def __init__(
-        self, data: NDArray[np.uint8], starts: NDArray[np.integer] | None = None
-    ) -> None: ...
+    data: Bytes
+    def __init__(self, data: Bytes, starts: NDArray[np.integer] | None = None) -> None: ...
     @staticmethod
     def of(words: Iterable[str]) -> Words: ...
     def __len__(self) -> int: ...

@@ -8,17 +8,9 @@ import click
 import fasttextcat
 from fasttextcat._base.arrays import Json
 from fasttextcat._data.texts import as_strings
+from fasttextcat.cli import options
 from fasttextcat.cli.examples import Examples, read_training
 from fasttextcat.cli.models import make_model, model_options
-from fasttextcat.cli.options import (
-    Reading,
-    data_argument,
-    folds_option,
-    group_option,
-    jobs_option,
-    json_option,
-    reading_options,
-)
 from fasttextcat.cli.output import say, show_json
 from fasttextcat.cli.progress import working
 from fasttextcat.evaluation.rendering.wording import counted
@@ -31,7 +23,7 @@ _FIELDS = ("id", "label", "suggested", "score", "text")
 
 
 @click.command()
-@data_argument
+@options.data_argument
 @click.option("-o", "--output", metavar="OUT", help="Also write the suspects to a table.")
 @click.option(
     "--top",
@@ -40,11 +32,11 @@ _FIELDS = ("id", "label", "suggested", "score", "text")
     help=f"How many suspects (default: those that the model disputes; on screen, {_SHOWN}).",
 )
 @model_options
-@folds_option
-@group_option
-@json_option
-@reading_options(id=True)
-@jobs_option
+@options.folds_option
+@options.group_option
+@options.json_option
+@options.reading_options(id=True)
+@options.jobs_option
 def audit(
     data: tuple[str, ...],
     output: str | None,
@@ -54,7 +46,7 @@ def audit(
     folds: int,
     group: str | None,
     as_json: bool,
-    reading: Reading,
+    reading: options.Reading,
 ) -> None:
     """Rank labels that are probably wrong, and list equal texts with different labels."""
     model = make_model(learner, params) if learner or params else None

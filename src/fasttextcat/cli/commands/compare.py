@@ -5,23 +5,15 @@ import sys
 import click
 
 import fasttextcat
+from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_training
 from fasttextcat.cli.models import learner_names, make_model
-from fasttextcat.cli.options import (
-    Reading,
-    data_argument,
-    folds_option,
-    group_option,
-    jobs_option,
-    json_option,
-    reading_options,
-)
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.metrics.outcomes import MEASURES
 
 
 @click.command()
-@data_argument
+@options.data_argument
 @click.option(
     "--learner",
     "learners",
@@ -34,11 +26,11 @@ from fasttextcat.metrics.outcomes import MEASURES
     type=click.Choice(list(MEASURES)),
     help="The measure (default: accuracy, or micro_f1 for multi-label data).",
 )
-@folds_option
-@group_option
-@json_option
-@reading_options()
-@jobs_option
+@options.folds_option
+@options.group_option
+@options.json_option
+@options.reading_options()
+@options.jobs_option
 def compare(
     data: tuple[str, ...],
     learners: tuple[str, ...],
@@ -46,7 +38,7 @@ def compare(
     folds: int,
     group: str | None,
     as_json: bool,
-    reading: Reading,
+    reading: options.Reading,
 ) -> None:
     """Cross-validate the learners: quality, fit time, scoring speed and model size."""
     models = {name: make_model(None if name == "default" else name) for name in learners}

@@ -8,16 +8,9 @@ import click
 import fasttextcat
 from fasttextcat._base.arrays import Labels
 from fasttextcat._data.texts import TextInput, stack_texts
+from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_examples
 from fasttextcat.cli.loading import batches_for, load_model
-from fasttextcat.cli.options import (
-    Reading,
-    data_argument,
-    jobs_option,
-    json_option,
-    model_argument,
-    reading_options,
-)
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
@@ -28,9 +21,9 @@ from fasttextcat.pipeline.model import pipeline_of
 
 
 @click.command()
-@model_argument
-@data_argument
-@json_option
+@options.model_argument
+@options.data_argument
+@options.json_option
 @click.option("--report", "page", metavar="OUT.html", help="Also write a page with plots.")
 @click.option(
     "--unlabelled",
@@ -42,8 +35,8 @@ from fasttextcat.pipeline.model import pipeline_of
 @click.option(
     "--hierarchy", metavar="SEPARATOR", help="Add hierarchical F1, for labels that are paths."
 )
-@reading_options(id=True)
-@jobs_option
+@options.reading_options(id=True)
+@options.jobs_option
 def evaluate(
     model_path: str,
     data: tuple[str, ...],
@@ -51,7 +44,7 @@ def evaluate(
     page: str | None,
     unlabelled: Unlabelled,
     hierarchy: str | None,
-    reading: Reading,
+    reading: options.Reading,
 ) -> None:
     """Measure a model on labelled texts that it was not trained on."""
     model = load_model(model_path)

@@ -11,14 +11,8 @@ import click
 from fasttextcat._base.arrays import Json
 from fasttextcat._data.texts import TextInput, as_strings, one_text
 from fasttextcat.classifier import TextClassifier
+from fasttextcat.cli import options
 from fasttextcat.cli.loading import batches_for, known_labels, load_model
-from fasttextcat.cli.options import (
-    Reading,
-    jobs_option,
-    json_option,
-    model_argument,
-    reading_options,
-)
 from fasttextcat.cli.output import notify, show, show_json
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation, TermContribution
@@ -35,7 +29,7 @@ _FOR, _AGAINST = "green", "red"
 
 
 @click.command()
-@model_argument
+@options.model_argument
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @click.option("--data", metavar="FILE", multiple=True, help="Explain the records of this file.")
 @click.option("--label", metavar="LABEL", help="Explain this class's score, not the likeliest's.")
@@ -45,9 +39,9 @@ _FOR, _AGAINST = "green", "red"
     metavar="K",
     help="Terms and neighbours to list (default: 10, and all in JSON).",
 )
-@json_option
-@reading_options(label=False, id=True)
-@jobs_option
+@options.json_option
+@options.reading_options(label=False, id=True)
+@options.jobs_option
 def explain(
     model_path: str,
     texts: tuple[str, ...],
@@ -55,7 +49,7 @@ def explain(
     label: str | None,
     top: int | None,
     as_json: bool,
-    reading: Reading,
+    reading: options.Reading,
 ) -> None:
     """Show which words gave a text its label.
 
@@ -87,7 +81,7 @@ def explain(
 
 
 def _records(
-    model: TextClassifier, paths: Sequence[str], reading: Reading
+    model: TextClassifier, paths: Sequence[str], reading: options.Reading
 ) -> Iterator[tuple[object, TextInput]]:
     batches = batches_for(model, paths, reading)
     for batch in batches:

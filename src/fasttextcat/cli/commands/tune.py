@@ -7,17 +7,9 @@ import click
 import fasttextcat
 from fasttextcat._base.arrays import Labels
 from fasttextcat.classifier import TextClassifier, trainer_for
+from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_training
 from fasttextcat.cli.models import make_model, model_options, param_paths, parse_value
-from fasttextcat.cli.options import (
-    Reading,
-    data_argument,
-    folds_option,
-    group_option,
-    jobs_option,
-    json_option,
-    reading_options,
-)
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
@@ -30,7 +22,7 @@ _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
 
 
 @click.command()
-@data_argument
+@options.data_argument
 @click.option("-o", "--output", metavar="MODEL", help="Save the best model, fitted on all texts.")
 @click.option(
     "--grid",
@@ -45,11 +37,11 @@ _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
     help="The measure (default: accuracy, or break_even for multi-label data).",
 )
 @click.option("--time-budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
-@folds_option
-@group_option
-@json_option
-@reading_options()
-@jobs_option
+@options.folds_option
+@options.group_option
+@options.json_option
+@options.reading_options()
+@options.jobs_option
 def tune(
     data: tuple[str, ...],
     output: str | None,
@@ -61,7 +53,7 @@ def tune(
     folds: int,
     group: str | None,
     as_json: bool,
-    reading: Reading,
+    reading: options.Reading,
 ) -> None:
     """Choose parameters by cross-validation.
 

@@ -66,7 +66,7 @@ class Classifier(RoutingMixin):
         plain = all(isinstance(label, str | int | float) for label in labels)
         state.require(labels and plain, "the classes are not a list of labels")
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()

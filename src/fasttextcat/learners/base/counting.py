@@ -33,7 +33,7 @@ class CountingMixin(ProbabilityMixin):
         """The scores as `decision_function` gives them."""
         return as_decisions(scores, len(self.classes_))
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on its checks' dense blobs, as for its own
         return tags

@@ -166,7 +166,7 @@ class Learner(RowScorer, Classifier):
         super().restore_fitted(state)
         self.n_features_in_ = state.integer("n_features", 1)
 
-    def __sklearn_tags__(self) -> "Tags":
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.positive_only = not self.traits.negative_values
