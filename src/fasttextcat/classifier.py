@@ -1,12 +1,12 @@
 """TextClassifier: a vectorizer, a learner and a decision rule in one object."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Floats, Label, Labels, SampleWeight
-from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.estimator import Tags, clone, refitting
 from fasttextcat._base.parameters import check_choice, check_number, seed_of
 from fasttextcat._core.scoring.one_text import OneText
 from fasttextcat._data.outputs import as_decisions
@@ -31,9 +31,6 @@ from fasttextcat.pipeline.defaults import DefaultSVM, suited_vectorizer, vectori
 from fasttextcat.pipeline.fitted import FittedPipeline
 from fasttextcat.pipeline.model import TextModel
 from fasttextcat.pipeline.trainer import Parts, Trainer
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 
 class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):

@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Bytes, Floats, Labels, Matrix
-from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.estimator import Tags, clone, refitting
 from fasttextcat._base.threads import thread_limit
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._core.text.terms import Lexicon
@@ -20,9 +20,6 @@ from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.features.feature_map import FeatureMap
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 
 class BaseVectorizer(StoredEstimator):

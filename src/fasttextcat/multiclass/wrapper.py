@@ -4,11 +4,11 @@ import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Matrix
+from fasttextcat._base.estimator import Tags
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
@@ -18,9 +18,6 @@ from fasttextcat.learners.adapters.binary_relevance import rewrite_all
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner, named_class_weights
 from fasttextcat.learners.base.learner import Grid, Learner, Rewrite
 from fasttextcat.learners.base.traits import Traits
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 
 class Wrapper(Learner):

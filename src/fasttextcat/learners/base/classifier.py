@@ -1,19 +1,16 @@
 """What matrix learners and the text classifier share: classes, and answers in users' terms."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix, SampleWeight
+from fasttextcat._base.estimator import Tags
 from fasttextcat._data.labels import LabelColumn, as_label_column, holds_label_sets
 from fasttextcat._data.matrices import as_sample_weights
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.routing import RoutingMixin
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 
 class Classifier(RoutingMixin):

@@ -1,15 +1,12 @@
 """What the learners of counts share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from fasttextcat._base.arrays import Floats, Matrix
+from fasttextcat._base.estimator import Tags
 from fasttextcat._data.outputs import as_decisions
 from fasttextcat.learners.base.learner import ProbabilityMixin
 from fasttextcat.learners.base.traits import COUNTS, Traits
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 
 class CountingMixin(ProbabilityMixin):

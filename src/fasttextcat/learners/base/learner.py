@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Labels, Matrix, SampleWeight
-from fasttextcat._base.estimator import clone, refitting
+from fasttextcat._base.estimator import Tags, clone, refitting
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
@@ -22,10 +22,6 @@ from fasttextcat.learners.base.classifier import Classifier
 from fasttextcat.learners.base.scorer import RowScorer
 from fasttextcat.learners.base.traits import BARE_MATRIX, FitContext
 from fasttextcat.learners.stores.weights import LinearWeights
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
-
 
 _COST_FACTORS = (1, 0.5, 2, 0.25, 4, 0.125, 0.05, 10)
 LEAST_PRIOR = 1e-30  # that of a class without rows, whose logarithm must be finite
