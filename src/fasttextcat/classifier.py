@@ -1,23 +1,23 @@
 """TextClassifier: a vectorizer, a learner and a decision rule in one object."""
 
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Floats, Label, Labels, SampleWeight
+from fasttextcat._base.arrays import Array, Floats, Label, Labels, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Tags, clone, refitting
 from fasttextcat._base.parameters import check_choice, check_number, seed_of
-from fasttextcat._core.scoring.one_text import OneText
 from fasttextcat._data.outputs import as_decisions
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput, one_text
 from fasttextcat._storage.state import State, StateDict
-from fasttextcat.decisions import answers
-from fasttextcat.decisions.answers import Prediction
+from fasttextcat.decisions.answers import class_costs, least_probabilities
 from fasttextcat.decisions.explanation import Explanation, explain
+from fasttextcat.decisions.record import HeldOutScore
 from fasttextcat.decisions.rule import CalibratedRule
-from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.decisions.thresholds import check_thresholds
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
@@ -30,7 +30,9 @@ from fasttextcat.learners.base.learner import Learner
 from fasttextcat.pipeline.defaults import DefaultSVM, suited_vectorizer, vectorizer_for
 from fasttextcat.pipeline.fitted import FittedPipeline
 from fasttextcat.pipeline.model import TextModel
+from fasttextcat.pipeline.one_text import one_text_kernel
 from fasttextcat.pipeline.trainer import Parts, Trainer
+from fasttextcat.pipeline.truth import record_on
 
 
 class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
@@ -39,18 +41,24 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     With no parameters it is a linear SVM on `Vectorizer.recommended()`. A learner given without a
     vectorizer gets the features that suit it. Lists of labels make it multi-label,
     and `thresholds` is then "auto", "rcut", "pcut", "scut" or the probability that a label needs.
+
+    `min_probability` is what `classify` needs to answer: one number, or a dict by class. `costs`
+    says what it costs to miss each class that it names, where the others cost 1; the answer is then
+    the class of least expected cost. Both take effect without another fit.
     """
 
     vectorizer_: BaseVectorizer
     learner_: Learner
     rule_: CalibratedRule
+    _fit_thresholds: object
 
     def __init__(
         self,
         learner: AnyLearner = None,
         vectorizer: Vectorizer | None = None,
         *,
-        min_probability: float = 0.0,
+        min_probability: MinProbability = 0.0,
+        costs: Mapping[Label, float] | None = None,
         thresholds: str | float = "auto",
         quantise: bool | None = None,
         random_state: int | None = 0,
@@ -59,17 +67,30 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         self.learner = learner
         self.vectorizer = vectorizer
         self.min_probability = min_probability
+        self.costs = costs
         self.thresholds = thresholds
         self.quantise = quantise
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, texts: TextInput, labels: Labels, sample_weight: SampleWeight = None) -> Self:
-        """Learns from texts, each with a label or a list of labels. An iterator is streamed."""
+    def fit(
+        self,
+        texts: TextInput,
+        labels: Labels,
+        sample_weight: SampleWeight = None,
+        *,
+        groups: Labels = None,
+    ) -> Self:
+        """Learns from texts, each with a label or a list of labels. An iterator is streamed.
+
+        Some rows are held out for a while, to calibrate. Copies and near copies are held out
+        together, and so are rows with the same value in `groups`, such as a thread or an author.
+        """
         trainer = trainer_for(self)
         with threads.thread_limit(self.n_jobs):
             corpus = trainer.vectorizer.tokenize(texts)
-        fit_tokenized(self, trainer, corpus, trainer.targets(labels, len(corpus), sample_weight))
+            targets = trainer.targets(labels, corpus, sample_weight, groups)
+        fit_tokenized(self, trainer, corpus, targets)
         return self
 
     def partial_fit(
@@ -90,7 +111,9 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             corpus = (self.vectorizer_ if self.is_fitted else trainer.vectorizer).tokenize(texts)
         targets = batch_targets(labels, len(corpus), classes, sample_weight)
         if not self.is_fitted:
-            fit_tokenized(self, trainer, corpus, targets)
+            # Later batches would outdate a boundary that was moved for this one.
+            trainer = replace(trainer, moves_boundary=False)
+            fit_tokenized(self, trainer, corpus, trainer.with_facts(targets, corpus))
             return self
         if self.thresholds != self._fit_thresholds:
             raise InputError("partial_fit keeps the thresholds of the first batch. Call fit.")
@@ -103,47 +126,85 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         """Scores with columns as in `classes_`; for two classes, the score of the second."""
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
-            margins = np.concatenate(self.pipeline_.each_batch(texts, self.rule_.margins))
-        return as_decisions(margins, len(self.classes_))
+            margins = self.pipeline_.each_batch(texts, lambda run: run.rule.margins(run.scores))
+        return as_decisions(np.concatenate(margins), len(self.classes_))
 
     def explain(self, text: TextInput, label: Label | None = None) -> Explanation:
-        """Each term's part in the text's score for a label: by default, the likeliest."""
+        """Each term's part in the text's score for a label: by default, for its answer."""
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
-            return explain(self.vectorizer_, self.learner_, self.rule_, one_text(text), label)
+            return explain(
+                self.vectorizer_, self.learner_, self.pipeline_.rule, one_text(text), label
+            )
+
+    @property
+    def held_out_score_(self) -> float | None:
+        """The accuracy, or for lists of labels the micro F1, on the rows that `fit` held out.
+
+        It is None if there were fewer than 10, or if the costs or the learner have changed since.
+        """
+        return score.value if (score := self._held_out_score()) else None
+
+    @property
+    def held_out_interval_(self) -> tuple[float, float] | None:
+        """The 95% interval of `held_out_score_`."""
+        return (score.low, score.high) if (score := self._held_out_score()) else None
+
+    def _held_out_score(self) -> HeldOutScore | None:
+        self.require_fitted()
+        return self.pipeline_.rule.score
 
     def threshold_for_precision(
-        self, precision: float, texts: TextInput = None, labels: Labels = None
-    ) -> float:
-        """The lowest `min_probability` at which this share of the answers given is right.
+        self,
+        precision: float,
+        texts: TextInput = None,
+        labels: Labels = None,
+        *,
+        confidence: float | None = 0.9,
+        per_class: bool = False,
+        sample_weight: SampleWeight = None,
+    ) -> MinProbability:
+        """The lowest `min_probability` at which this share of the answers to new texts is right.
 
-        It is measured on the held-out training rows, or on labelled texts if you give some.
+        It is measured on the rows that `fit` held out, or on labelled texts if you give some.
+        `confidence` is the chance that it holds; with None, it need only hold on those rows.
+        `per_class` gives a dict, in which a class with too little evidence has 1.0: no answers.
         """
         self.require_fitted()
         check_number("precision", precision, 0, 1)
-        record = self.rule_.confidences, self.rule_.right
+        check_choice("per_class", per_class, (True, False))
+        if confidence is not None:
+            check_number("confidence", confidence, 0.5, 0.999999)
         if texts is not None:
-            record = answers.record_of(list(self.classify_many(texts, 0.0)), labels)
-        return answers.threshold_for_precision(*record, precision)
+            with threads.thread_limit(self.n_jobs):
+                record = record_on(self.pipeline_, texts, labels, sample_weight)
+        elif self.pipeline_.rule is self.rule_:
+            record = self.rule_.record
+        else:
+            raise InputError(
+                "The costs have changed since the fit, and with them the answers. Pass labelled "
+                "texts that the model was not trained on, or fit it again."
+            )
+        if not per_class:
+            return record.threshold(precision, confidence)
+        found = record.thresholds(precision, confidence, len(self.classes_))
+        return dict(zip(self.classes_.tolist(), found, strict=True))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "costs" and self.is_fitted:
+            self._assemble(value)
+        super().__setattr__(name, value)
 
     def _take(self, parts: Parts, answers_as_matrix: bool) -> None:
-        self.vectorizer_, self.learner_, self.rule_ = vectorizer, learner, rule = parts
-        self.classes_, self.multilabel_ = learner.classes_, learner.multilabel_
+        self.vectorizer_, self.learner_, self.rule_ = parts
+        self.classes_, self.multilabel_ = parts.learner.classes_, parts.learner.multilabel_
         self.answers_as_matrix_, self._fit_thresholds = answers_as_matrix, self.thresholds
-        self.pipeline_, self.one_text_ = FittedPipeline(*parts), None
-        weights, probe = learner.linear_weights(), vectorizer.rows([])
-        if weights is None or learner.linear_input(probe) is not probe:
-            return
-        if (kernels := vectorizer.fuse(weights.interleaved)) and isinstance(rule, SingleLabel):
-            abstentions = [Prediction(None, None, reason) for reason in answers.REASONS]
-            self.one_text_ = OneText(
-                *kernels,
-                weights.scorer,
-                rule.calibration.softmax,
-                self.classes_.tolist(),
-                abstentions,
-                Prediction,
-            )
+        self._assemble(self.costs)
+
+    def _assemble(self, costs: Mapping[Label, float] | None) -> None:
+        rule = self.rule_.with_costs(class_costs(costs, self.classes_))
+        self.pipeline_ = FittedPipeline(self.vectorizer_, self.learner_, rule)
+        self.one_text_ = one_text_kernel(self.vectorizer_, self.learner_, rule)
 
     def part_named(self, name: str) -> object:
         """A nested parameter on a part that was left out changes the default part."""
@@ -154,7 +215,8 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         return super().part_named(name)
 
     def check_params(self) -> None:
-        check_number("min_probability", self.min_probability, 0, 1)
+        least_probabilities(self.min_probability, _classes_named(self.min_probability))
+        class_costs(self.costs, _classes_named(self.costs))
         check_thresholds(self.thresholds)
         check_choice("quantise", self.quantise, (None, True, False))
         if not isinstance(self.vectorizer, Vectorizer | None):
@@ -166,7 +228,10 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             "learner": self.learner_,
             "rule": self.rule_,
         }
-        return parts | {"answers_as_matrix": self.answers_as_matrix_}
+        return parts | {
+            "answers_as_matrix": self.answers_as_matrix_,
+            "thresholds": self._fit_thresholds,
+        }
 
     def restore_fitted(self, state: State) -> None:
         vectorizer, learner = state.get("vectorizer", BaseVectorizer), state.get("learner", Learner)
@@ -178,11 +243,17 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             "the decision rule does not match the classes",
         )
         self._take(Parts(vectorizer, learner, rule), state.get("answers_as_matrix", bool))
+        if state.has("thresholds"):
+            self._fit_thresholds = state.get("thresholds", object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _classes_named(values: object) -> Array:
+    return np.array(list(values) if isinstance(values, Mapping) else [], object)
 
 
 def _learner_of(model: TextClassifier) -> Learner:
@@ -197,13 +268,16 @@ def trainer_for(model: TextClassifier) -> Trainer:
     learner = _learner_of(model)
     (vectorizer := vectorizer_for(learner, model.vectorizer)).check_params()
     quantises = learner.traits.quantised if model.quantise is None else model.quantise
-    return Trainer(vectorizer, learner, quantises, model.thresholds, seed_of(model.random_state))
+    return Trainer(
+        vectorizer, learner, quantises, model.thresholds, model.costs, seed_of(model.random_state)
+    )
 
 
 def fit_tokenized(
     model: TextClassifier, trainer: Trainer, corpus: TrainingTexts, targets: Targets
 ) -> TextClassifier:
     """Fits the model, wholly or not at all, on texts that its trainer has already tokenized."""
+    least_probabilities(model.min_probability, targets.classes)
     with refitting(model) as twin:
         twin._take(trainer.fit(corpus, targets), targets.came_as_matrix)
     return model

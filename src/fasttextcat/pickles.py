@@ -18,7 +18,10 @@ def kind_named(name: str) -> type:
         if name not in KINDS and public in package.__all__:
             getattr(package, public)
     if name not in KINDS:
-        raise ModelFileError(f"this release has no {name!r}. Upgrade fasttextcat.")
+        raise ModelFileError(
+            f"this release has no {name!r}. If that is a learner of your own, import its class "
+            "first. Otherwise, upgrade fasttextcat."
+        )
     return KINDS[name]
 
 

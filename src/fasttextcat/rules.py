@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from fasttextcat._base.arrays import Label, Labels, SampleWeight
+from fasttextcat._base.arrays import Label, Labels, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Params
 from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.classifier import TextClassifier
@@ -21,6 +21,7 @@ class Rules(TextClassifier, stored_as="Rules"):
     It also serves wherever a learner does, as in `TextClassifier(learner=Rules(...))`.
     """
 
+    costs = None
     quantise = None
     thresholds = "auto"
     random_state = 0
@@ -31,7 +32,7 @@ class Rules(TextClassifier, stored_as="Rules"):
         default: Label | None = None,
         *,
         vectorizer: Vectorizer | None = None,
-        min_probability: float = 0.0,
+        min_probability: MinProbability = 0.0,
         n_jobs: int | None = None,
     ) -> None:
         self.rules = rules
@@ -49,14 +50,19 @@ class Rules(TextClassifier, stored_as="Rules"):
         return self.learner
 
     def fit(
-        self, texts: TextInput = None, labels: Labels = None, sample_weight: SampleWeight = None
+        self,
+        texts: TextInput = None,
+        labels: Labels = None,
+        sample_weight: SampleWeight = None,
+        *,
+        groups: Labels = None,
     ) -> Self:
         """Labels calibrate the probabilities, and lists of labels make it multi-label."""
         texts = [""] if texts is None else texts
         if labels is None:
             texts = stack_texts([texts])
             labels = [None] * len(texts)
-        return super().fit(texts, labels, sample_weight)
+        return super().fit(texts, labels, sample_weight, groups=groups)
 
     def set_params(self, **params: object) -> Self:
         """New rules take effect at once, since no call to `fit` need follow."""

@@ -127,7 +127,7 @@ def test_a_hierarchy_of_mixed_depth_keeps_its_two_others_apart(model):
 
 def test_long_raw_counts_under_both_labels_give_even_odds(model):
     texts = ["sale " * 5000, "sale ends"]
-    probabilities = model.fit(texts * 2, [0, 0, 1, 1]).predict_proba(texts)
+    probabilities = model.fit(texts * 20, [0, 0, 1, 1] * 10).predict_proba(texts)
     np.testing.assert_allclose(probabilities, 0.5, atol=0.1)
 
 

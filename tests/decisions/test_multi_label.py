@@ -67,7 +67,9 @@ def test_known_probabilities_are_recovered_from_scores_on_any_scale(scale, shift
     chances = 1 / (1 + np.exp(-log_odds))
     targets = as_targets((rng.random(chances.shape) < chances).astype(int), 3000)
     scores = (log_odds * scale + shift).astype(np.float32)
-    found = MultiLabel(HeldOut(scores, targets), targets, "auto", None).probabilities(scores)
+    yes = np.ones(3000, bool)
+    held_out = HeldOut(scores, targets, np.full(3000, 40, np.uint8), yes, ~yes)
+    found = MultiLabel(held_out, targets, "auto", None, True, None).probabilities(scores)
     assert np.abs(found - chances)[chances > 0.05].mean() < 0.03
 
 
@@ -158,7 +160,7 @@ def test_thresholds_on_single_labels_point_to_min_probability():
 
 def test_a_precision_is_measured_on_lists_or_a_matrix_but_not_on_single_labels():
     model = ftc.TextClassifier().fit(*TRAIN)
-    expected = model.threshold_for_precision(0.95, TEST, SETS[400:])
-    assert model.threshold_for_precision(0.95, TEST, as_matrix(model, SETS[400:])) == expected
+    expected = model.threshold_for_precision(0.8, TEST, SETS[400:])
+    assert model.threshold_for_precision(0.8, TEST, as_matrix(model, SETS[400:])) == expected
     with pytest.raises(ftc.InputError, match="a list of labels a text"):
         model.threshold_for_precision(0.95, TEST, ["1"] * len(TEST))

@@ -199,7 +199,7 @@ def test_classes_of_40_40_and_1(copies):
     texts = [f"{word} {'' if copies else i}" for word in ("good", "bad") for i in range(40)]
     texts, labels = [*texts, "odd"], [1] * 40 + [2] * 40 + [3]
     report = ftc.cross_validate(texts, labels)
-    assert (report.n_texts, report.accuracy) == (80, 1)
+    assert (report.n_texts, report.accuracy) == (81, 80 / 81)  # the lone example is missed
     assert ftc.tune(texts, labels).predict(["good", "bad", "odd"]).tolist() == [1, 2, 3]
 
 

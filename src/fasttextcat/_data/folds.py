@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes
+from fasttextcat._base.arrays import Array, Codes, Mask
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 
 NEVER_HELD_OUT = -1
+_TEMPLATE_REPEATS, _FEW_TEMPLATES = 4, 10
 
 
 class Fold(NamedTuple):
@@ -26,21 +27,62 @@ def split_into_folds(numbers: Codes) -> list[Fold]:
     ]
 
 
-def assign_folds(targets: Targets, n_folds: int, seed: int) -> Codes:
-    """Each row's fold, with every class spread evenly.
+def assign_folds(targets: Targets, n_folds: int, seed: int, keeps_classes: bool = False) -> Codes:
+    """Each row's fold, with every class spread evenly and the rows of a group together.
 
-    Unlabelled rows are never held out, nor is a class's only example, so each training part has
-    every class. Multi-label rows are spread by their rarest label, and all can be held out.
+    Multi-label rows are spread by their rarest label. Unlabelled rows are never held out. With
+    `keeps_classes`, nor is a class's only group, so each training part has every class.
     """
-    strata = _rarest_labels(targets) if targets.multilabel else targets.codes
-    held_out = (targets.codes != UNLABELLED) & (targets.sample_weight > 0)
+    rows = np.flatnonzero((targets.codes != UNLABELLED) & (targets.sample_weight > 0))
+    usable, folds = targets.take(rows), np.full(len(targets), NEVER_HELD_OUT, np.int32)
+    leaders = np.arange(len(rows)) if usable.texts is None else first_rows(usable.texts.groups)
+    sizes = np.bincount(leaders, minlength=len(rows))
     if not targets.multilabel:
-        held_out &= np.bincount(strata[held_out], minlength=targets.n_classes)[strata] > 1
-    order = np.random.default_rng(seed).permutation(np.flatnonzero(held_out))
-    order = order[np.argsort(strata[order], kind="stable")]
-    folds = np.full(len(targets), NEVER_HELD_OUT, np.int32)
-    folds[order] = np.arange(len(order)) % n_folds
+        sizes[leaders[_irreplaceable(usable, leaders, keeps_classes)[usable.codes]]] = 0
+    strata = _rarest_labels(usable) if targets.multilabel else usable.codes
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
+    order = order[np.lexsort((-sizes[order], strata[order]))]
+    by_leader = np.full(len(rows), NEVER_HELD_OUT, np.int32)
+    by_leader[order] = np.arange(len(order)) % n_folds
+    folds[rows] = by_leader[leaders]
     return folds
+
+
+def are_templates(targets: Targets) -> bool:
+    """Whether the rows are a few texts many times over, and too few to hold any out."""
+    if targets.texts is None:
+        return False
+    n_distinct = np.count_nonzero(np.bincount(targets.texts.copies))
+    if len(targets) < _TEMPLATE_REPEATS * n_distinct:
+        return False
+    return bool(n_distinct < _FEW_TEMPLATES or assign_folds(targets, 2, 0).max() == NEVER_HELD_OUT)
+
+
+def _irreplaceable(targets: Targets, leaders: Array, keeps_classes: bool) -> Mask:
+    """The classes that all training parts must have whole.
+
+    A class of one example is held out and missed, and so stands for the rare classes among new
+    texts. A class that is one text many times over is a template, which will come again.
+    """
+    is_lone = _count_distinct(targets, leaders) == 1
+    sizes = np.bincount(targets.codes, minlength=targets.n_classes)
+    if keeps_classes or np.count_nonzero(sizes) - np.count_nonzero(is_lone) < 2:
+        return is_lone
+    if targets.texts is None or not is_lone.any():
+        return np.zeros_like(is_lone)
+    copies = first_rows(targets.texts.copies)
+    usual = np.median(np.bincount(copies)[np.unique(copies)])
+    is_template: Mask = (_count_distinct(targets, copies) == 1) & (sizes > 2 * usual)
+    return is_template
+
+
+def _count_distinct(targets: Targets, numbers: Array) -> Array:
+    """For each class, how many of these numbers its rows have, counting no further than 2."""
+    some = np.full(targets.n_classes, -1, np.int64)
+    some[targets.codes] = numbers
+    counts = (some >= 0).astype(np.int64)
+    counts[targets.codes[numbers != some[targets.codes]]] = 2
+    return counts
 
 
 def _rarest_labels(targets: Targets) -> Codes:
@@ -49,3 +91,9 @@ def _rarest_labels(targets: Targets) -> Codes:
     rarest = np.full(len(targets), targets.n_classes, np.int32)
     np.minimum.at(rarest, members.row_numbers(), rarity[members.indices])
     return rarest
+
+
+def first_rows(values: Array) -> Codes:
+    """For each row, the first that has the same value."""
+    _, firsts, places = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[places].astype(np.int32)

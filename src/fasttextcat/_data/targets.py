@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +37,14 @@ from fasttextcat.errors import InputError
 MAX_CLASSES = 1_000_000
 
 
+class TextFacts(NamedTuple):
+    """For each row, what its text says about holding it out."""
+
+    copies: Codes  # one number for a text, its copies and its near copies
+    groups: Codes  # one number for rows that share a fold: copies, and the user's groups
+    lengths: Array  # in tokens
+
+
 @dataclass(frozen=True)
 class Targets:
     """Each row's classes and weight.
@@ -51,6 +61,7 @@ class Targets:
     are_codewords: bool = False  # the label sets stand for exclusive classes
     came_as_matrix: bool = False  # of 0 and 1, which is then the form of the answers too
     output_costs: Floats | None = None  # [negative or positive, output]: factors on the loss
+    texts: TextFacts | None = None  # None for the rows of a matrix
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -72,7 +83,9 @@ class Targets:
         return count_outputs(self.n_classes, self.multilabel)
 
     def take(self, rows: Array) -> "Targets":
-        return replace(self, codes=self.codes[rows], sample_weight=self.sample_weight[rows])
+        texts = self.texts and TextFacts(*(facts[rows] for facts in self.texts))
+        codes, weights = self.codes[rows], self.sample_weight[rows]
+        return replace(self, codes=codes, sample_weight=weights, texts=texts)
 
     def recoded(self, label_sets: Rows) -> "Targets":
         """Multi-label targets in which each code has the outputs in its row of `label_sets`."""
@@ -128,6 +141,14 @@ class Targets:
         weights = by_code[self.label_sets.row_numbers()]
         return np.bincount(self.label_sets.indices, weights, self.n_classes).astype(np.float64)
 
+    @property
+    def labelled_weight(self) -> float:
+        return float(self.sample_weight[self.codes != UNLABELLED].sum())
+
+    def class_shares(self) -> Doubles:
+        """Each class's share of the labelled rows' weight."""
+        return self.class_totals() / (self.labelled_weight or 1)
+
     def class_factors(self, class_weight: ClassWeight) -> Doubles:
         """The factor on each class's rows that a `class_weight` parameter asks for."""
         if isinstance(class_weight, str) and class_weight == "auto":
@@ -138,9 +159,13 @@ class Targets:
             totals, everything = self.class_totals(), self.sample_weight.sum()
             even = everything - totals if self.multilabel else everything / np.count_nonzero(totals)
             return np.divide(even, totals, out=np.ones(self.n_classes), where=totals * even > 0)
+        if isinstance(class_weight, Real):
+            check_number("class_weight", class_weight, 0, 1)
+            return self.class_factors("balanced") ** float(class_weight)
         if not isinstance(class_weight, Mapping):
             raise InputError(
-                f"class_weight must be a dict, 'balanced' or 'auto': {class_weight!r}."
+                "class_weight must be a dict, 'balanced', 'auto' or a number from 0 to 1: "
+                f"{class_weight!r}."
             )
         classes = self.classes.tolist()
         for label, factor in class_weight.items():

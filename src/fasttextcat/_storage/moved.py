@@ -35,10 +35,10 @@ class MovedModules:
         from fasttextcat.pickles import kind_named
 
         def moved_class(name: str) -> object:
+            if isinstance(home := _MOVED[module.__name__], str) and name[0] != "_":
+                return getattr(import_module(home), name)
             if not name[0].isupper():
                 raise AttributeError(name)
-            if isinstance(home := _MOVED[module.__name__], str):
-                return getattr(import_module(home), name)
             return home or kind_named(name)
 
         vars(module)["__getattr__"] = moved_class

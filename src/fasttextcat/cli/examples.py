@@ -121,7 +121,8 @@ def read_training(
         raise InputError("No record has a label. Choose the label column with --label.")
     if not takes_unlabelled and None in found.labels:
         found.keep(np.flatnonzero([label is not None for label in found.labels]))
-        notify(["The unlabelled records are left out; --learner em would learn from them too."])
+        hint = "" if learner is None else "; --learner em would learn from them too"
+        notify([f"The unlabelled records are left out{hint}."])
     return found
 
 

@@ -42,7 +42,10 @@ def known_labels(
     model: Model, names: Sequence[str], option: str, others: Sequence[Label] = ()
 ) -> list[Label]:
     """Typed labels as the model's own classes, or as some `others`, in spelling and type."""
-    known = [*pipeline_of(model).classes.tolist(), *others]
+    return labels_among([*pipeline_of(model).classes.tolist(), *others], names, option)
+
+
+def labels_among(known: list[Label], names: Sequence[str], option: str) -> list[Label]:
     labels = [clean_labels([name], known).labels[0] for name in names]
     for name, label in zip(names, labels, strict=True):
         if label not in known:

@@ -1,20 +1,28 @@
 """A classifier's answers, and its reasons for giving none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Labels, Mask
+from fasttextcat._base.arrays import (
+    Array,
+    Bytes,
+    Codes,
+    Doubles,
+    Label,
+    Labels,
+    MinProbability,
+)
+from fasttextcat._base.parameters import check_number
 from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.labels import as_label_column, encode_labels, holds_label_sets, is_missing
 from fasttextcat._data.matrices import keep_values
 from fasttextcat.errors import InputError
 
-# Indexed by the kernels' evidence about a text, and then by UNSURE.
+# Indexed by the kind of a text's evidence, and then by UNSURE.
 REASONS = (None, "empty", "nothing known", "unsure")
 ANSWERED, UNSURE = 0, 3
 NO_LABEL = -1
@@ -43,20 +51,21 @@ class Answers:
 
     @staticmethod
     def of_one_each(
-        classes: Array, codes: Codes, probabilities: Doubles, reasons: Bytes, least: float
+        classes: Array, codes: Codes, probabilities: Doubles, reasons: Bytes, least: Doubles
     ) -> "Answers":
-        """Abstains where `reasons` has one, or the probability is under `least`. It changes all."""
+        """Abstains where `reasons` has one, or the probability is under its class's `least`."""
         probabilities[reasons != ANSWERED] = np.nan
-        reasons[probabilities < least] = UNSURE
+        reasons[probabilities < least[codes]] = UNSURE
         codes[reasons != ANSWERED] = NO_LABEL
         return Answers(classes, codes, probabilities, reasons)
 
     @staticmethod
     def of_lists(
-        classes: Array, offered: Rows, probabilities: Doubles, reasons: Bytes, least: float
+        classes: Array, offered: Rows, probabilities: Doubles, reasons: Bytes, least: Doubles
     ) -> "Answers":
         """No label is an answer too. A text is unsure if `least` takes all its labels."""
-        kept = ~(probabilities < least) & (reasons[offered.row_numbers()] == ANSWERED)
+        kept = ~(probabilities < least[offered.indices])
+        kept &= reasons[offered.row_numbers()] == ANSWERED
         given = keep_values(offered, kept)
         emptied = (np.diff(given.indptr) == 0) & (np.diff(offered.indptr) > 0)
         reasons[emptied & (reasons == ANSWERED)] = UNSURE
@@ -68,9 +77,11 @@ class Answers:
             return parts[0]
         labels, codes = parts[0].labels, [part.codes for part in parts]
         if any(part.labels is not labels for part in parts):  # each has added parents of its own
-            firsts = np.cumsum([0] + [len(part.labels) for part in parts])
-            codes = [np.where(c < 0, c, c + first) for c, first in zip(codes, firsts, strict=False)]
-            labels = np.concatenate([part.labels for part in parts], dtype=object)
+            every = dict.fromkeys(chain.from_iterable(part.labels.tolist() for part in parts))
+            places = {label: code for code, label in enumerate(every)}
+            moves = ([*map(places.get, part.labels.tolist()), NO_LABEL] for part in parts)
+            codes = [np.array(move, np.int32)[own] for move, own in zip(moves, codes, strict=True)]
+            labels = np.array(list(every), object)
         counts = [np.diff(part.indptr) for part in parts if part.indptr is not None]
         return Answers(
             labels,
@@ -79,6 +90,14 @@ class Answers:
             np.concatenate([part.reasons for part in parts]),
             np.append(0, np.cumsum(np.concatenate(counts))) if counts else None,
         )
+
+    def given(self) -> tuple[Array, Codes, Doubles]:
+        """For each label that was given: its text, its code and its probability."""
+        if self.indptr is None:
+            rows = np.flatnonzero(self.codes != NO_LABEL)
+            return rows, self.codes[rows], self.probabilities[rows]
+        rows = np.repeat(np.arange(len(self.reasons)), np.diff(self.indptr))
+        return rows, self.codes, self.probabilities
 
     def predictions(self) -> Iterator[Prediction]:
         labels = np.append(self.labels.astype(object), np.array([None]))[self.codes].tolist()
@@ -101,46 +120,37 @@ class Answers:
 def with_labels(answers: Answers, labels: Array, probabilities: Doubles) -> Answers:
     """Single-label answers in which unsure texts take these labels, unless theirs is None."""
     rescued = (answers.reasons == UNSURE) & np.not_equal(labels, np.array(None))
-    extra, positions = encode_labels(labels[rescued])
-    answers.codes[rescued] = len(answers.labels) + positions
+    places = {label: code for code, label in enumerate(answers.labels.tolist())}
+    answers.codes[rescued] = [places.setdefault(label, len(places)) for label in labels[rescued]]
     answers.probabilities[rescued], answers.reasons[rescued] = probabilities[rescued], ANSWERED
-    return replace(answers, labels=np.concatenate([answers.labels, extra], dtype=object))
+    return replace(answers, labels=np.array(list(places), object))
 
 
-def record_of(predictions: list[Prediction], labels: Labels) -> tuple[Doubles, Mask]:
-    """The probability of each label that was given, and whether it was right."""
-    truths = as_label_column(labels)
-    if len(truths) != len(predictions):
-        raise InputError(f"There are {len(predictions):,} texts but {len(truths):,} labels.")
-    if getattr(truths, "ndim", 1) == 2:
-        truths = [np.flatnonzero(row) for row in truths]
-    are_sets = holds_label_sets(truths)
-    record: list[tuple[float, bool]] = []
-    for (label, probability, reason), truth in zip(predictions, truths, strict=True):
-        if reason is not None or is_missing(truth):
-            continue
-        if isinstance(label, list) != are_sets or (are_sets and isinstance(truth, str)):
-            form = "a list of labels" if isinstance(label, list) else "one label"
-            raise InputError(f"This model answers with {form} a text. Give the true labels so too.")
-        if are_sets:
-            record += zip(probability, (one in truth for one in label), strict=True)
-        else:
-            record.append((probability, label == truth))
-    table = np.array(record, np.float64).reshape(-1, 2)
-    return table[:, 0], table[:, 1] > 0
+def by_class(name: str, values: object, classes: Array, default: float, high: float) -> Doubles:
+    """A number for each class, from a parameter that is a dict of some classes' numbers."""
+    if not isinstance(values, Mapping):
+        raise InputError(f"{name} must be a dict from classes to numbers, not {values!r:.100}.")
+    numbers = dict.fromkeys(classes.tolist(), default)
+    for label, value in values.items():
+        check_number(f"{name}[{label!r}]", value, 0, high)
+        if label not in numbers:
+            raise InputError(
+                f"{name} names {label!r}, which is not one of the classes: {list(numbers)!r:.300}"
+            )
+        numbers[label] = value
+    return np.array(list(numbers.values()), np.float64)
 
 
-def threshold_for_precision(confidences: Array, right: Array, precision: float) -> float:
-    """The lowest confidence from which on at least this share of the answers is right."""
-    order = np.argsort(-confidences, kind="stable")
-    confidences = confidences[order]
-    shares = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
-    is_last_of_tie = np.diff(confidences, append=-1) != 0
-    reached = np.flatnonzero((shares >= precision) & is_last_of_tie)
-    if not len(reached):
-        best = shares[is_last_of_tie].max(initial=0)
-        raise InputError(
-            f"No threshold gives a precision of {precision} on these {len(order):,} answers; "
-            f"the most is {best:.3f}."
-        )
-    return float(confidences[reached[-1]])
+def least_probabilities(min_probability: MinProbability, classes: Array) -> Doubles:
+    """What each class needs to be given. Not even certainty is enough for one that needs 1."""
+    if isinstance(min_probability, Mapping):
+        least = by_class("min_probability", min_probability, classes, 0.0, 1.0)
+        return np.where(least < 1, least, np.inf)
+    check_number("min_probability", min_probability, 0, 1)
+    return np.broadcast_to(np.float64(min_probability), len(classes))
+
+
+def class_costs(costs: Mapping[Label, float] | None, classes: Array) -> Doubles | None:
+    """The cost of missing each class, or None if all are 1."""
+    found = None if costs is None else by_class("costs", costs, classes, 1.0, 1e12)
+    return None if found is None or (found == 1).all() else found

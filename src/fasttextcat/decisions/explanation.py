@@ -50,10 +50,12 @@ def explain(
     text: TextInput,
     label: Labels,
 ) -> Explanation:
-    """One text's score for a label, or for the likeliest. `text` is a column of that one."""
+    """One text's score for a label, or for its answer. `text` is a column of that one."""
     batch, classes = vectorizer.batch(text), scorer.classes_
-    scores = scorer.score_rows(collect(vectorizer.rows(batch), sort=False))
-    code = rule.top(scores, 1)[0].item() if label is None else code_of(label, classes)
+    evidence = np.zeros(1, np.uint8)
+    scores = scorer.score_rows(collect(vectorizer.rows(batch, evidence), sort=False))
+    rule = rule.knowing(evidence)
+    code = rule.best(scores)[0].item() if label is None else code_of(label, classes)
     output, sign = signed_output(code, len(classes), scorer.n_outputs_)
     row, score = collect(vectorizer.rows(batch)), sign * rule.margins(scores)[0, output].item()
     columns, contributions, _ = scorer.contributions(row, output)

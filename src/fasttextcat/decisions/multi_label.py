@@ -2,10 +2,11 @@
 
 from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
+from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Floats
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import true_cells
 from fasttextcat._data.outputs import top_scores
@@ -20,33 +21,43 @@ from fasttextcat.decisions.thresholds import (
     label_thresholds,
     probability_thresholds,
 )
+from fasttextcat.features.evidence import SIZE_STEP
 from fasttextcat.learners.base.scorer import RowScorer
 from fasttextcat.multiclass.tree import Tree
 
-_RECORDED_SCORES = 1 << 21
-_RECORDED_ROWS = 5000
 _BARELY = 1e-6  # the margin of a label that is given only because a text needs one
 
 
 class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
     """A label is given when its level passes its threshold, or is among the text's `rank` highest.
 
-    With a `tree`, a label is at least as likely as any below it, and is given with them.
+    With a `tree`, a label is at least as likely as any below it, and is given with them. A label
+    whose miss has a cost other than 1 is given where that outweighs the cost of a false alarm, 1.
     """
 
     tree: Tree | None
 
     multilabel = True
+    _blank: Array | None = None  # the rows of the batch of which nothing is known
 
     def __init__(
-        self, held_out: HeldOut, targets: Targets, method: str | float, separator: str | None
+        self,
+        held_out: HeldOut,
+        targets: Targets,
+        method: str | float,
+        separator: str | None,
+        uses_shares: bool,
+        costs: Doubles | None,
     ) -> None:
         """`targets` are those of all training rows. `separator` is for labels that are paths."""
         self.tree = None if separator is None else Tree(targets.classes, separator)
         if self.tree is not None and targets.label_sets is not None:
             closed = self.tree.with_ancestors(targets.label_sets)
             targets = replace(targets, label_sets=closed)
-            held_out = HeldOut(held_out.scores, replace(held_out.targets, label_sets=closed))
+            held_out = replace(held_out, targets=replace(held_out.targets, label_sets=closed))
+        self.costs = costs
+        if uses_shares:
+            self.keep_shares(targets)
         is_used = targets.sample_weight > 0
         members = targets.take(np.flatnonzero(is_used & (targets.codes >= 0))).membership()
         counts = np.bincount(members.indices, minlength=targets.n_classes).astype(np.float64)
@@ -61,12 +72,23 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
                 self.rank = best_rank(levels, truths)
             else:
                 self.thresholds = label_thresholds(str(method), levels, truths, self.thresholds)
-        self._keep_record(held_out)
+        self.keep_record(held_out)
 
     def suits(self, n_classes: int, multilabel: bool) -> bool:
-        return multilabel and n_classes == len(self.thresholds)
+        return n_classes == len(self.thresholds) and super().suits(n_classes, multilabel)
 
-    def for_classes(self, old: Array, new: Array) -> "MultiLabel":
+    @property
+    def usual_evidence(self) -> int:  # type: ignore[override]
+        return 0 if self.shares is None else SIZE_STEP
+
+    def knowing(self, evidence: Bytes) -> "MultiLabel":
+        if evidence.min(initial=255) >= self.usual_evidence:
+            return self
+        rule = copy(self)
+        rule._blank = np.flatnonzero(evidence < SIZE_STEP)
+        return rule
+
+    def after_learning(self, old: Array, new: Array, batch: Targets) -> Self:
         """A new label is treated like the median one."""
         places = {label: place for place, label in enumerate(old.tolist())}
         sources = [places.get(label, -1) for label in new.tolist()]
@@ -75,7 +97,7 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
             typical = np.median(values, axis=-1, keepdims=True)
             return np.concatenate([values, typical], axis=-1).take(sources, axis=-1)
 
-        rule = copy(self)
+        rule = super().after_learning(old, new, batch)
         rule.thresholds, rule.calibration = extended(self.thresholds), copy(self.calibration)
         rule.calibration.scale_shift = extended(self.calibration.scale_shift)
         rule.tree = self.tree and Tree(new, self.tree.separator)
@@ -88,14 +110,16 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
         return self.calibration.probabilities(self._raised(self._own_levels(scores)))
 
     def top(self, scores: Floats, k: int) -> tuple[Codes, Doubles]:
-        return self._top(*top_scores(self._raised(self.calibration.aligned(scores)), k))
+        labels, levels = top_scores(self._raised(self._own_levels(scores)), k)
+        return labels, self.calibration.probabilities(levels)
 
     def top_from(
         self, scorer: RowScorer, source: RowSource, k: int
     ) -> tuple[Codes, Doubles] | None:
         if self.tree is not None:
             return None
-        return self._top(*scorer.top_outputs(source, k, self.calibration.scale_shift))
+        labels, aligned = scorer.top_outputs(source, k, self.calibration.scale_shift)
+        return labels, self.calibration.probabilities(self.calibration.levels(aligned))
 
     def given(self, scores: Floats) -> tuple[Rows, Doubles, Doubles]:
         levels = self._own_levels(scores)
@@ -114,18 +138,11 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
             probability_thresholds(probabilities, pairs.truths, pairs.weights, counts)
         )
 
-    def _keep_record(self, held_out: HeldOut) -> None:
-        step = max(held_out.scores.size // _RECORDED_SCORES, len(held_out.scores) // _RECORDED_ROWS)
-        rows = np.arange(0, len(held_out.scores), step + 1)
-        chosen, self.confidences, _ = self.given(held_out.scores[rows])
-        truths = held_out.targets.take(rows).membership().to_dense()
-        self.right = truths[chosen.row_numbers(), chosen.indices] > 0
-
     def _own_levels(self, scores: Floats) -> Floats:
-        return self.calibration.levels(self.calibration.aligned(scores))
-
-    def _top(self, labels: Codes, aligned: Floats) -> tuple[Codes, Doubles]:
-        return labels, self.calibration.probabilities(self.calibration.levels(aligned))
+        levels = self.calibration.levels(self.calibration.aligned(scores))
+        if self._blank is not None and self.shares is not None:
+            levels[self._blank] = self.calibration.level_of(self.shares.clip(1e-12, 1 - 1e-12))
+        return levels
 
     def _margins(self, levels: Floats) -> Floats:
         """In the units of the learner's scores."""
@@ -134,6 +151,9 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
             best = top_scores(levels, self.rank + 1)[1]
             thresholds = best[:, -2:].mean(axis=1) if best.shape[1] > self.rank else best[:, -1] - 1
             thresholds = thresholds[:, None]
+        if self.costs is not None:
+            even = self.calibration.level_of((1 / (1 + self.costs)).clip(1e-12, 1 - 1e-12))
+            thresholds = np.where(self.costs == 1, thresholds, even.astype(np.float32))
         margins: Floats = levels - thresholds
         margins /= self.calibration.scale_shift[0]
         if self.needs_one:
@@ -152,20 +172,17 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
             "needs_one": self.needs_one,
             "cuts": self.thresholds,
             "rank": self.rank,
-            "confidences": self.confidences,
-            "right": self.right,
         }
         if (tree := self.tree) is not None:
             state |= {"separator": tree.separator, "paths": tree.names[: tree.n_classes].tolist()}
-        return state
+        return super().stored_state() | state
 
     def restore_state(self, state: State) -> None:
         self.calibration = state.get("calibration", LabelCalibration)
         self.thresholds = state.array("cuts", np.float64, self.calibration.scale_shift.shape[1])
         self.rank = state.integer("rank", 0, len(self.thresholds))
         self.needs_one = state.get("needs_one", bool)
-        self.confidences = state.array("confidences", np.float64, None)
-        self.right = state.array("right", bool, len(self.confidences))
+        super().restore_state(state)
         self.tree = None
         if state.has("separator"):
             paths = np.array(state.get("paths", list), object)

@@ -11,6 +11,7 @@ from fasttextcat._base.estimator import Params, has_params
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._data.labels import code_of
 from fasttextcat._data.outputs import signed_output
+from fasttextcat.decisions.record import HeldOutScore
 from fasttextcat.errors import InputError
 from fasttextcat.pipeline.model import Model, pipeline_of
 
@@ -29,6 +30,7 @@ class Description:
     n_features: int
     n_texts: int | None  # None for a bare learner
     strongest_terms: dict[Labels, list[StrongTerm]]  # by class, the strongest first
+    held_out_score: HeldOutScore | None = None
 
     def to_dict(self) -> Json:
         """The same for JSON, whose keys cannot be labels of any type."""
@@ -36,7 +38,10 @@ class Description:
             {"label": label, "terms": [term._asdict() for term in terms]}
             for label, terms in self.strongest_terms.items()
         ]
-        return vars(self) | {"strongest_terms": by_class}
+        return vars(self) | {
+            "strongest_terms": by_class,
+            **({"held_out_score": self.held_out_score._asdict()} if self.held_out_score else {}),
+        }
 
 
 def describe(model: Model, n_terms: int = 10, labels: Iterable[Label] | None = None) -> Description:
@@ -68,6 +73,7 @@ def describe(model: Model, n_terms: int = 10, labels: Iterable[Label] | None = N
         scorer.n_features_in_,
         features.n_texts_,
         strongest,
+        pipeline.rule.score,
     )
 
 

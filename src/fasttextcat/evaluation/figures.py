@@ -12,6 +12,7 @@ from fasttextcat._base.estimator import Params
 from fasttextcat._data.texts import TextInput
 from fasttextcat.decisions.explanation import Explanation
 from fasttextcat.errors import InputError
+from fasttextcat.evaluation.coverage import Coverage
 from fasttextcat.evaluation.ranking import CUTS, Ranking
 from fasttextcat.evaluation.sample import Sample
 from fasttextcat.metrics.label_matrix import row_numbers
@@ -63,6 +64,7 @@ class Figures:
     hierarchical_f1: float | None
     quoted: dict[int, TextInput] = field(default_factory=dict)  # of the mistakes, by row
     explain: Callable[..., Explanation] | None = None
+    coverage: Coverage | None = None  # from `evaluate`, if there is a minimum probability
 
     def __setstate__(self, state: Params) -> None:
         renamed = {"_texts": "quoted"}  # release 0.1.0 hid these fields behind an underscore
@@ -207,6 +209,7 @@ class Figures:
             "precision_at": {str(k): self.precision_at.get(k) for k in CUTS},
             "recall_at": {str(k): self.recall_at.get(k) for k in CUTS},
             "intervals": {name: list(ends) for name, ends in self.intervals.items()},
+            **({"coverage": self.coverage.to_dict()} if self.coverage else {}),
             "unseen_labels": list(self.unseen_labels),
             "per_class": [figures._asdict() for figures in self.per_class],
             "confusions": [confusion._asdict() for confusion in self.confusions(100)],

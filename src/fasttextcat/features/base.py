@@ -119,8 +119,8 @@ class BaseVectorizer(StoredEstimator):
         """The texts' rows, made as they are read. That fills in how much is known of each text."""
 
     @abstractmethod
-    def corpus_rows(self, corpus: AnyTokenized) -> RowSource:
-        """The rows of texts that are already tokenized."""
+    def corpus_rows(self, corpus: AnyTokenized, evidence: Bytes | None = None) -> RowSource:
+        """`rows` for texts that are already tokenized."""
 
     def term_names(self, columns: Array) -> list[str]:
         """The terms of these columns. Where fields are apart, a term is named "field: term"."""

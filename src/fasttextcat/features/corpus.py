@@ -22,6 +22,10 @@ from fasttextcat.features.recipe import Size
 class TrainingTexts(Size, Protocol):
     """Tokenized texts, in this process or on a cluster."""
 
+    @property
+    def sizes(self) -> Array:
+        """The tokens of each text, or of its longest field."""
+
     def take(self, rows: Array) -> Self: ...
 
 
@@ -42,11 +46,21 @@ class Tokenized:
         return self.sequences.total_size
 
     @property
+    def sizes(self) -> Array:
+        return self.sequences.sizes
+
+    @property
     def parts(self) -> tuple["Tokenized"]:
         return (self,)
 
     def take(self, rows: Array | slice) -> "Tokenized":
         return replace(self, sequences=self.sequences[rows])
+
+    def cut(self, lengths: Array) -> "Tokenized":
+        """At most so many tokens from the start of each text."""
+        entries = self.sequences.entries.copy()
+        entries["size"] = np.minimum(self.sizes, lengths)
+        return replace(self, sequences=Texts(entries, self.sequences.owners))
 
     def document_frequencies(self) -> Codes:
         """For each word, the number of texts that hold it."""
@@ -68,8 +82,15 @@ class TokenizedFields:
     def n_tokens(self) -> int:
         return sum(part.n_tokens for part in self.parts)
 
+    @property
+    def sizes(self) -> Array:
+        return reduce(np.maximum, [part.sizes for part in self.parts])
+
     def take(self, rows: Array | slice) -> "TokenizedFields":
         return TokenizedFields(tuple(part.take(rows) for part in self.parts))
+
+    def cut(self, lengths: Array) -> "TokenizedFields":
+        return TokenizedFields(tuple(part.cut(lengths) for part in self.parts))
 
 
 AnyTokenized = Tokenized | TokenizedFields

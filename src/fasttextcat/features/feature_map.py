@@ -95,10 +95,12 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
         FeatureMap.__init__(self, analyzer, vocabulary, weights, tf, norm, folded)
 
 
-def corpus_counts(vocabulary: Vocabulary, corpus: Tokenized) -> RowSource:
+def corpus_counts(
+    vocabulary: Vocabulary, corpus: Tokenized, evidence: Bytes | None = None
+) -> RowSource:
     words = corpus.words, vocabulary.ids_of(corpus.words)
     lexicon = _lexicon(vocabulary, words, corpus.analyzer)
-    return TermCounts(lexicon, corpus.sequences)
+    return TermCounts(lexicon, corpus.sequences, evidence)
 
 
 def _lexicon(

@@ -1,6 +1,6 @@
 """Several fields of a text, each with columns of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.corpus import AnyTokenized, TokenizedFields
+from fasttextcat.features.evidence import of_fields
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.features.vectorizer import Vectorizer
 
@@ -73,16 +74,19 @@ class FieldVectorizer(BaseVectorizer, stored_as="FieldVectorizer"):
         return as_field_texts(texts, list(self.fields))
 
     def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
-        batch = self.batch(texts)
-        found = np.zeros((len(self.parts_), len(batch)), np.uint8)
-        sources = map(Vectorizer.rows, self.parts_.values(), batch.parts.values(), found)
-        rows = _side_by_side(list(sources))
-        if evidence is not None:  # 0 is enough to go on, which one field can give
-            evidence[:] = found.max(axis=0) * found.all(axis=0)
-        return rows
+        return self._of_fields(Vectorizer.rows, list(self.batch(texts).parts.values()), evidence)
 
-    def corpus_rows(self, corpus: AnyTokenized) -> RowSource:
-        return _side_by_side(list(map(Vectorizer.corpus_rows, self.parts_.values(), corpus.parts)))
+    def corpus_rows(self, corpus: AnyTokenized, evidence: Bytes | None = None) -> RowSource:
+        return self._of_fields(Vectorizer.corpus_rows, corpus.parts, evidence)
+
+    def _of_fields(
+        self, read: Callable[..., RowSource], fields: Sequence[Sized], evidence: Bytes | None
+    ) -> Rows:
+        found = np.zeros((len(fields), len(fields[0])), np.uint8)
+        rows = _side_by_side(list(map(read, self.parts_.values(), fields, found)))
+        if evidence is not None:
+            evidence[:] = of_fields(found)
+        return rows
 
     def _take(self, parts: list[Vectorizer]) -> None:
         self.parts_ = dict(zip(self.fields, parts, strict=True))

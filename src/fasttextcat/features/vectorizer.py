@@ -141,8 +141,9 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
     def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
         return self.map_.source(self.map_.analyzer.prepare(texts, self.fields_), evidence)
 
-    def corpus_rows(self, corpus: AnyTokenized) -> RowSource:
-        return Weighed(self.map_.weigher, corpus_counts(self.map_.vocabulary, corpus.parts[0]))
+    def corpus_rows(self, corpus: AnyTokenized, evidence: Bytes | None = None) -> RowSource:
+        counts = corpus_counts(self.map_.vocabulary, corpus.parts[0], evidence)
+        return Weighed(self.map_.weigher, counts)
 
     def fold_subwords(self, fold: Callable[[Rows], bool]) -> None:
         features = self.map_

@@ -207,12 +207,15 @@ class ActiveLearner:
         model, trainer = clone(self._template), self._trainer
         if trainer.learner.traits.unlabelled:
             labels = list(map(self._labels.get, range(len(self._corpus))))
-            return fit_tokenized(model, trainer, self._corpus, trainer.targets(labels, len(labels)))
+            return fit_tokenized(
+                model, trainer, self._corpus, trainer.targets(labels, self._corpus)
+            )
         if targets.n_outputs == 1 or targets.multilabel:
             # The chosen texts fix a yes-or-no boundary only in the features that chose them.
             model.set_params(vectorizer=Vectorizer(**common_params(self._pool.vectorizer)))
             trainer = replace(trainer, backend=PoolBackend(self._pool))
-        return fit_tokenized(model, trainer, self._corpus.take(self._taught()), targets)
+        corpus = self._corpus.take(self._taught())
+        return fit_tokenized(model, trainer, corpus, trainer.with_facts(targets, corpus))
 
     def _taught(self) -> Array:
         return np.fromiter(self._labels, np.int64, len(self._labels))

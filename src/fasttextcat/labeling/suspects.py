@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -14,6 +14,7 @@ from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import as_classifier, trainer_for
+from fasttextcat.features.copies import conflicting_copies
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.svm import LinearSVM
 from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_last
@@ -103,13 +104,21 @@ def suspect_labels(
     texts, labels, model = model_first_or_last(texts, labels, model)
     model = as_classifier(LinearSVM(_COST, class_weight="balanced") if model is None else model)
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
-        splits = Splits(texts, labels, trainer := trainer_for(model), cv, groups, random_state)
+        splits = Splits(
+            texts,
+            labels,
+            trainer := trainer_for(model),
+            cv,
+            groups,
+            random_state,
+            keeps_classes=True,
+        )
         targets, has_margins = splits.targets, trainer.learner.traits.has_margins
 
         def judge(fit: FoldFit) -> list[tuple[Array, Array, Floats]]:
             return [
                 (rows, *_contradictions(scores, targets.take(rows), has_margins))
-                for rows, scores in fit.scores()
+                for rows, scores, _ in fit.scores()
             ]
 
         parts = chain.from_iterable(splits.out_of_fold(trainer, judge))
@@ -119,13 +128,13 @@ def suspect_labels(
     is_unchecked = targets.codes != UNLABELLED
     is_unchecked[rows] = False
     unchecked = np.flatnonzero(is_unchecked).tolist()
-    conflicts = _conflicts(
-        splits.first_copies, splits.corpus(trainer).parts[0].sequences.sizes > 0, targets
-    )
+    labelled = targets.labels()
+    conflicts = [
+        Conflict(copies.tolist(), [labelled[row] for row in copies])
+        for copies in conflicting_copies(splits.corpus(trainer), targets)
+    ]
     contradicting = targets.classes[others[order]]
-    return Suspects(
-        rows[order], leads[order], conflicts, unchecked, targets.labels(), contradicting
-    )
+    return Suspects(rows[order], leads[order], conflicts, unchecked, labelled, contradicting)
 
 
 def _contradictions(scores: Floats, targets: Targets, has_margins: bool) -> tuple[Array, Floats]:
@@ -142,16 +151,6 @@ def _contradictions(scores: Floats, targets: Targets, has_margins: bool) -> tupl
     if has_margins:  # a text between two classes is hard; one that its own rejects is mislabelled
         suspicions += 2 * np.maximum(1 - own, 0) * (suspicions > 0)
     return leads.argmax(axis=1), suspicions
-
-
-def _conflicts(first_copies: Array, has_words: Array, targets: Targets) -> list[Conflict]:
-    rows = np.flatnonzero(has_words & (targets.codes != UNLABELLED))
-    rows = rows[np.argsort(first_copies[rows], kind="stable")]
-    texts, codes = first_copies[rows], targets.codes[rows]
-    kept = np.isin(texts, texts[1:][(texts[1:] == texts[:-1]) & (codes[1:] != codes[:-1])])
-    rows, labels = rows[kept], targets.take(rows[kept]).labels()
-    starts = np.flatnonzero(np.diff(texts[kept], prepend=-1, append=-1)).tolist()
-    return [Conflict(rows[i:j].tolist(), labels[i:j]) for i, j in pairwise(starts)]
 
 
 def _toggled(labels: list[Labels], label: Label) -> list[Labels]:

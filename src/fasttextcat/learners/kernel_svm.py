@@ -34,7 +34,7 @@ class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
     n_iter_: Codes
 
     short_names = ("kernel-svm",)
-    traits = Traits(features=TFIDF, log_odds_per_score=LOG_ODDS_PER_MARGIN)
+    traits = Traits(multilabel=True, features=TFIDF, log_odds_per_score=LOG_ODDS_PER_MARGIN)
 
     def __init__(
         self,

@@ -82,6 +82,7 @@ class KeywordRules(TrainedLinearLearner, stored_as="KeywordRules"):
     @property
     def traits(self) -> Traits:
         return Traits(
+            multilabel=True,
             unlabelled=True,
             features=TFIDF,
             fixed_features=True,

@@ -35,7 +35,7 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
     row_weights_: Doubles
 
     short_names = ("knn",)
-    traits = Traits(features=TFIDF)
+    traits = Traits(multilabel=True, features=TFIDF)
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
             shares = shares if self.multilabel_ else np.c_[1 - shares, shares]
         elif self.n_outputs_ == 1:
             return np.ones(scores.shape)
-        shares = np.rint(shares * _SHARE_STEPS).clip(0, _SHARE_STEPS)
+        shares = np.rint(shares * _SHARE_STEPS).clip(0, _SHARE_STEPS) + 0.0  # not -0.0
         return shares / (_SHARE_STEPS if self.multilabel_ else shares.sum(axis=1, keepdims=True))
 
     def log_probabilities(self, scores: Floats) -> Doubles:

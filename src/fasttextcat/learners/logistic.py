@@ -61,7 +61,9 @@ class LogisticRegression(ProbabilityMixin, IterativeLinearLearner, stored_as="Lo
 
     @property
     def traits(self) -> Traits:
-        return Traits(solves_costs_together=(self.multi_class, self.penalty) == ("ovr", "l2"))
+        return Traits(
+            multilabel=True, solves_costs_together=(self.multi_class, self.penalty) == ("ovr", "l2")
+        )
 
     def probabilities(self, scores: Floats) -> Doubles:
         """The softmax of the scores; for "ovr", their sigmoids as shares of the row's sum."""

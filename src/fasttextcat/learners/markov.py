@@ -32,6 +32,7 @@ from fasttextcat.learners.stores.weights import (
 )
 
 _USUAL_ORDERS = {"words": 2, "characters": 5}
+_UNIT_SAMPLE = 20_000
 
 
 class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
@@ -72,7 +73,12 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
             "ngram_range": (1, self.order or _USUAL_ORDERS["words" if is_words else "characters"]),
             "tokens": "punctuation" if is_words else "characters",
         }
-        return Traits(negative_values=False, features={**COUNTS, **features}, fixed_features=True)
+        return Traits(
+            multilabel=True,
+            negative_values=False,
+            features={**COUNTS, **features},
+            fixed_features=True,
+        )
 
     def tuning_grid(self) -> Grid:
         return {"backoff": [self.backoff, 1.0, 3.0, 8.0, 20.0]}
@@ -157,12 +163,15 @@ def _in_units(counts: Rows) -> Rows:
     """Each class's counts over that of an n-gram that it has seen once.
 
     Weighted or repeated rows would otherwise pass for more evidence, and leave a class less for
-    the n-grams that it has not seen. In any language, over a tenth of the n-grams occur once.
+    the n-grams that it has not seen. In any language a good part of the n-grams occur once, so a
+    low quantile finds that count. Its weights keep rows of next to no weight from setting it.
     """
     data = counts.data.copy()
     for start, stop in pairwise(counts.indptr.tolist()):
-        if len(seen := data[start:stop][data[start:stop] > 0]):
-            data[start:stop] /= np.partition(seen, len(seen) // 10)[len(seen) // 10]
+        own = data[start:stop]
+        if len(seen := own[own > 0]):
+            seen = seen[:: len(seen) // _UNIT_SAMPLE + 1]
+            own /= np.quantile(seen, 0.2, weights=seen**0.25, method="inverted_cdf")
     return counts.with_data(data)
 
 

@@ -17,7 +17,7 @@ from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Rewrite, Workload
-from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.stores.weights import LANES, DenseWeights, LinearWeights, zero_table
 
@@ -31,6 +31,8 @@ class MLP(ProbabilityMixin, stored_as="MLP"):
 
     Early stopping picks the number of epochs on held-out rows, and then trains again on all rows.
     """
+
+    traits = Traits(multilabel=True)
 
     layers_: list[LinearWeights]
     loss_curve_: list[float]
@@ -131,7 +133,7 @@ class MLP(ProbabilityMixin, stored_as="MLP"):
         rate, n_epochs = self.learning_rate_init, self.max_iter
         if self.early_stopping:
             n_folds = round(1 / self.validation_fraction)
-            held_out = assign_folds(targets.take(order), n_folds, seed) == 0
+            held_out = assign_folds(targets.take(order), n_folds, seed, keeps_classes=True) == 0
             if held_out.sum() >= _MIN_HELD_OUT:
                 rate, n_epochs = self._schedule(start, order[~held_out], order[held_out])
         trainer = start(rate)

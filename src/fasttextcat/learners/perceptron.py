@@ -13,7 +13,7 @@ from fasttextcat._storage.state import State, StateDict
 from fasttextcat.learners.base.incremental import IncrementalMixin
 from fasttextcat.learners.base.learner import Grid, ProbabilityMixin, Rewrite
 from fasttextcat.learners.base.linear import IterativeLinearLearner
-from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.solvers.lanes import Solved, signed_costs, train_blocks
 from fasttextcat.learners.stores.weights import LANES, DenseWeights, zero_table
@@ -30,6 +30,8 @@ class Perceptron(
     A row causes a step unless it is right by more than `margin`, where one step moves a typical
     row's score by about 1. `partial_fit` makes one pass over each batch after the first.
     """
+
+    traits = Traits(multilabel=True)
 
     short_names = ("perceptron",)
 

@@ -20,7 +20,7 @@ class Rocchio(ProbabilityMixin, ClassSumLearner, stored_as="Rocchio"):
     """
 
     short_names = ("rocchio",)
-    traits = Traits(features=TFIDF, log_odds_per_score=32.0)
+    traits = Traits(multilabel=True, features=TFIDF, log_odds_per_score=32.0)
 
     def __init__(
         self, beta: float = 16.0, gamma: float | None = None, *, n_jobs: int | None = None

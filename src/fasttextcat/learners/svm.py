@@ -80,6 +80,7 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
     @property
     def traits(self) -> Traits:
         return Traits(
+            multilabel=True,
             log_odds_per_score=LOG_ODDS_PER_MARGIN,
             has_margins=True,
             solves_costs_together=self.negatives != "nearest",

@@ -35,7 +35,7 @@ class DecisionTree(ProbabilityMixin, stored_as="DecisionTree"):
     nodes_: TreeNodes
 
     short_names = ("tree",)
-    traits = Traits(features=COUNTS)
+    traits = Traits(multilabel=True, features=COUNTS)
 
     def __init__(
         self,

@@ -8,7 +8,9 @@ from fasttextcat._base.arrays import Array, Label, Labels, Mask, Matrix
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.labels import (
     UNLABELLED,
+    ancestors,
     as_label_column,
+    check_separator,
     class_array,
     encode_labels,
     holds_label_sets,
@@ -32,6 +34,15 @@ class LabelMatrix:
 
     def take(self, rows: Array) -> "LabelMatrix":
         return replace(self, marks=self.marks[rows], missing=self.missing[rows])
+
+    def with_ancestors(self, separator: str) -> "LabelMatrix":
+        """The labels in which each `a/b/c` brings `a/b` and `a` with it."""
+        check_separator(separator)
+        paths = [[*ancestors(label, separator), label] for label in self.classes.tolist()]
+        nodes = label_matrix(paths)
+        reached = self.marks @ nodes.marks
+        marks = ones_at(reached.indptr, reached.indices, len(nodes.classes))
+        return replace(self, classes=nodes.classes, marks=marks)
 
     def over(self, classes: Array) -> "LabelMatrix":
         """The same labels, with `classes` as the first columns and any others after them."""

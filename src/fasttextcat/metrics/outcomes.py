@@ -9,12 +9,10 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
 from fasttextcat._base.parameters import check_choice, check_number
-from fasttextcat._data.labels import ancestors, check_separator
 from fasttextcat.metrics.label_matrix import (
     LabelMatrix,
     check_lengths,
     label_matrix,
-    ones_at,
     true_labels,
 )
 
@@ -170,14 +168,13 @@ class Outcomes:
 
     def with_ancestors(self, separator: str) -> "Outcomes":
         """The outcomes in which each label `a/b/c` brings `a/b` and `a` with it."""
-        check_separator(separator)
-        paths = [[*ancestors(label, separator), label] for label in self.classes.tolist()]
-        nodes = label_matrix(paths)
         true, predicted = (
-            ones_at(reached.indptr, reached.indices, len(nodes.classes))
-            for reached in (self.true @ nodes.marks, self.predicted @ nodes.marks)
+            LabelMatrix(self.classes, marks, np.zeros(len(self), bool), True).with_ancestors(
+                separator
+            )
+            for marks in (self.true, self.predicted)
         )
-        return Outcomes(nodes.classes, true, predicted)
+        return Outcomes(true.classes, true.marks, predicted.marks)
 
     @cached_property
     def _has_one_label_each(self) -> bool:

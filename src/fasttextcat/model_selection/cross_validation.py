@@ -15,6 +15,7 @@ from fasttextcat._data.outputs import as_decisions, best_or_positive
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput, as_texts
 from fasttextcat.classifier import as_classifier, trainer_for
+from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.report import Report
@@ -41,24 +42,34 @@ class Answered:
     probabilities: Doubles | None = None
 
     @staticmethod
-    def of_scores(
-        targets: Targets, rows: Array, scores: Floats, rule: DecisionRule | None = None
-    ) -> "Answered":
-        chosen = (
-            best_or_positive(scores, targets.multilabel) if rule is None else rule.chosen(scores)
-        )
-        if len(targets) * targets.n_outputs > MAX_KEPT_SCORES:
-            return Answered(targets, rows, chosen)
-        if rule is None:
-            return Answered(targets, rows, chosen, scores)
-        return Answered(targets, rows, chosen, rule.margins(scores), rule.probabilities(scores))
+    def of_scores(fit: FoldFit, trainer: Trainer, rows: Array, scores: Floats) -> "Answered":
+        """Without a rule. Each half of the rows moves the boundary for the other, as one would."""
+        targets = fit.targets
+        if trainer.may_move_boundary and not targets.multilabel and fit.priors:
+            scores = cross_moved(scores, targets.take(rows), fit.priors)
+        chosen = best_or_positive(scores, targets.multilabel)
+        return Answered(targets, rows, chosen, scores if _keeps_scores(targets) else None)
+
+    @staticmethod
+    def of_rule(targets: Targets, rows: Array, scores: Floats, rule: DecisionRule) -> "Answered":
+        if not _keeps_scores(targets):
+            return Answered(targets, rows, rule.chosen(scores))
+        kept = rule.margins(scores), rule.probabilities(scores)
+        return Answered(targets, rows, rule.chosen(scores), *kept)
 
     @staticmethod
     def of_fold(fit: FoldFit, with_rule: bool, trainer: Trainer | None = None) -> "Answered":
         """By the fold's own trainer, or by another that has the same vectorizer."""
-        rule = fit.rule(trainer) if with_rule else None
-        batches = fit.scores((trainer or fit.trainer).learner)
-        return Answered.joined([Answered.of_scores(fit.targets, *one, rule) for one in batches])
+        trainer = trainer or fit.trainer
+        rule = fit.rule(trainer) if with_rule or trainer.costs else None
+        return Answered.joined(
+            [
+                Answered.of_scores(fit, trainer, rows, scores)
+                if rule is None
+                else Answered.of_rule(fit.targets, rows, scores, rule.knowing(evidence))
+                for rows, scores, evidence in fit.scores(trainer.learner)
+            ]
+        )
 
     @staticmethod
     def joined(parts: list["Answered"]) -> "Answered":
@@ -100,6 +111,10 @@ class Answered:
         return np.nan if ranking is None else ranking.by_class.break_even()
 
 
+def _keeps_scores(targets: Targets) -> bool:
+    return len(targets) * targets.n_outputs <= MAX_KEPT_SCORES
+
+
 class CrossValidation(Report):
     """A report on the held-out answers of all folds together, with each fold's own figures."""
 
@@ -137,8 +152,9 @@ def cross_validate(
 ) -> CrossValidation:
     """Measures a `TextClassifier` or a learner on each fold in turn, after fitting on the others.
 
-    `cv` is a number of folds, a scikit-learn splitter, or pairs of training and test rows. Rows
-    with the same value in `groups` share a fold. `calibrate` adds the figures on probabilities.
+    `cv` is a number of folds, a scikit-learn splitter, or pairs of training and test rows. Copies,
+    near copies and rows with the same value in `groups` share a fold.
+    `calibrate` adds the figures on probabilities.
     """
     texts, labels, model = model_first_or_last(texts, labels, model)
     check_choice("calibrate", calibrate, (True, False))

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from fasttextcat._base.arrays import Labels
 from fasttextcat._base.estimator import Params, clone
+from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import TextClassifier, trainer_for
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Grid
 
 
-def default_grid(model: TextClassifier, labels: Labels) -> Grid:
+def default_grid(model: TextClassifier, targets: Targets) -> Grid:
     """The learner's main parameter, with and without word pairs. The model as it is comes first."""
     trainer = trainer_for(model)
     grid: Grid = {}
     if model.vectorizer is None and not trainer.learner.traits.fixed_features:
         own = tuple(trainer.vectorizer.get_params()["ngram_range"])
         grid["vectorizer__ngram_range"] = [own, (1, 1), (1, 2)]
-    learner = trainer.learner.suited_to(trainer.targets(labels, len(labels)))
+    learner = trainer.learner.suited_to(targets)
     grid |= {f"learner__{name}": values for name, values in learner.tuning_grid().items()}
     return {name: list(dict.fromkeys(values)) for name, values in grid.items()}
 

@@ -1,23 +1,22 @@
 """Labelled texts split into folds, and tokenized once for any number of models."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels
+from fasttextcat._base.arrays import Codes, Labels
 from fasttextcat._base.estimator import clone, plain_params
 from fasttextcat._base.parameters import check_integer, seed_of
-from fasttextcat._data.folds import Fold, assign_folds, split_into_folds
-from fasttextcat._data.labels import UNLABELLED, as_label_column, encode_labels
+from fasttextcat._data.folds import NEVER_HELD_OUT, Fold, assign_folds, split_into_folds
+from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier, fit_tokenized
 from fasttextcat.errors import InputError
-from fasttextcat.features.copies import first_copies
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
-from fasttextcat.metrics.label_matrix import check_lengths
 from fasttextcat.pipeline.trainer import FoldFit, Trainer
 
 Result = TypeVar("Result")
@@ -44,19 +43,21 @@ class Splits:
         cv: CV,
         groups: Labels,
         random_state: int | None,
+        keeps_classes: bool = False,
     ) -> None:
         self.texts = _rereadable(texts)
         self._corpora: list[tuple[list[object], AnyTokenized]] = []
         corpus = self.corpus(trainer)
-        self.targets = targets = trainer.targets(labels, len(corpus))
-        self.first_copies = first_copies(corpus)
+        self.targets = targets = trainer.targets(labels, corpus, groups=groups)
         if hasattr(cv, "split") and not isinstance(cv, str):
             cv = cv.split(np.zeros(len(targets)), targets.codes, groups)
         if isinstance(cv, Iterable) and not isinstance(cv, str):
             self.folds = [_given_fold(pair, targets) for pair in cv]
         else:
             check_integer("cv", cv, 2)
-            self.folds = split_into_folds(self._fold_numbers(cv, groups, seed_of(random_state)))
+            self.folds = split_into_folds(
+                self._fold_numbers(cv, groups is not None, seed_of(random_state), keeps_classes)
+            )
         self.folds = [fold for fold in self.folds if len(fold.test) and len(fold.train)]
         if not self.folds:
             raise InputError(
@@ -81,40 +82,20 @@ class Splits:
         """A copy of the model, fitted by its trainer on all the texts."""
         return fit_tokenized(clone(model), trainer, self.corpus(trainer), self.targets)
 
-    def _fold_numbers(self, n_folds: int, groups: Labels, seed: int) -> Codes:
-        """Stratified folds, in which a row follows the first of its group or of its copies."""
-        targets, rows = self.targets, np.arange(len(self.targets))
-        leaders = self._copy_leaders(n_folds) if groups is None else _group_leaders(groups, targets)
-        is_labelled = targets.codes != UNLABELLED
-        leaders = np.where(is_labelled & is_labelled[leaders], leaders, rows)
-        heads = np.flatnonzero(leaders == rows)
-        numbers = np.empty(len(rows), np.int32)
-        numbers[heads] = assign_folds(targets.take(heads), n_folds, seed)
-        return numbers[leaders]
-
-    def _copy_leaders(self, n_folds: int) -> Array:
-        """Copies stay together, unless that would leave their class too few texts for the folds."""
-        rows, classes = np.arange(len(self.targets)), self.targets.codes + 1
-        if self.targets.multilabel:
-            classes = np.zeros_like(classes)
-        n_distinct = np.bincount(classes, self.first_copies == rows)
-        return np.where(n_distinct[classes] < n_folds, rows, self.first_copies)
+    def _fold_numbers(
+        self, n_folds: int, has_groups: bool, seed: int, keeps_classes: bool
+    ) -> Codes:
+        """Where each class is a single text, there is nothing to measure but its copies."""
+        numbers = assign_folds(self.targets, n_folds, seed, keeps_classes)
+        if has_groups or (numbers != NEVER_HELD_OUT).any():
+            return numbers
+        return assign_folds(replace(self.targets, texts=None), n_folds, seed, keeps_classes)
 
 
 def _rereadable(texts: TextInput) -> TextInput:
     if isinstance(texts, Mapping):
         return {name: _rereadable(column) for name, column in texts.items()}
     return list(texts) if isinstance(texts, Iterator) else texts
-
-
-def _group_leaders(groups: Labels, targets: Targets) -> Array:
-    _, codes = encode_labels(as_label_column(groups))
-    check_lengths(len(targets), len(codes), "groups")
-    rows = np.arange(len(codes))
-    members = rows[(codes != UNLABELLED) & (targets.codes != UNLABELLED)]
-    _, firsts, places = np.unique(codes[members], return_index=True, return_inverse=True)
-    rows[members] = members[firsts[places]]
-    return rows
 
 
 def _given_fold(pair: CV, targets: Targets) -> Fold:

@@ -13,7 +13,6 @@ from fasttextcat._base.arrays import Json, Labels
 from fasttextcat._base.estimator import Params, plain_params
 from fasttextcat._base.parameters import check_choice, check_positive
 from fasttextcat._data.folds import Fold
-from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
@@ -125,12 +124,15 @@ def tune(
     check_choice("scoring", scoring, (None, *SCORINGS))
     if time_budget is not None:
         check_positive("time_budget", time_budget)
-    model, labels = as_classifier(model), as_label_column(labels)
-    params = combinations(default_grid(model, labels) if grid is None else grid)
-    candidates = [with_params(model, one) for one in params]
-    trainers = list(map(trainer_for, candidates))
+    model = as_classifier(model)
+    params = [{}] if grid is None else combinations(grid)
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
-        splits = Splits(texts, labels, trainers[0], cv, groups, random_state)
+        first = trainer_for(with_params(model, params[0]))
+        splits = Splits(texts, labels, first, cv, groups, random_state)
+        if grid is None:
+            params = combinations(default_grid(model, splits.targets))
+        candidates = [with_params(model, one) for one in params]
+        trainers = list(map(trainer_for, candidates))
         scoring = _checked_scoring(scoring, splits, any("thresholds" in one for one in params))
         search = _Search(splits, trainers, scoring, started + (time_budget or math.inf))
         scores = search.run()
@@ -199,8 +201,11 @@ class _Search:
             if len(members) > 1:
                 learners = [self.learners[member] for member in members]
                 batches = fit.scores(*cost_lanes.joint_problem(learners, fit.train_targets))
-                tables = np.hsplit(np.concatenate([scores for _, scores in batches]), len(members))
-                answers = [Answered.of_scores(targets, fold.test, scores) for scores in tables]
+                tables = np.hsplit(np.concatenate([batch[1] for batch in batches]), len(members))
+                answers = [
+                    Answered.of_scores(fit, self.trainers[member], fold.test, scores)
+                    for member, scores in zip(members, tables, strict=True)
+                ]
             else:
                 answers = [Answered.of_fold(fit, self.needs_rule, self.trainers[members[0]])]
             self.longest_fit = max(self.longest_fit, monotonic() - started)
@@ -209,7 +214,7 @@ class _Search:
     def _fits(self, family: list[int], n_terms: int) -> Iterator[list[int]]:
         """The family in the sets that one fit serves."""
         size = cost_lanes.costs_per_fit(n_terms, self.splits.targets.n_outputs)
-        if self.needs_rule:
+        if self.needs_rule or any(self.trainers[member].costs for member in family):
             size = 1  # a rule needs fits of its own
         for path in _grouped(
             family, lambda i, j: cost_lanes.differ_in_cost_alone(self.learners[i], self.learners[j])

@@ -119,7 +119,7 @@ class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
         learner, targets = self._inner_problem(targets)
         seed = seed_of(self.random_state)
         folds = HeldOutAnswers(
-            learner, rows, targets, context, assign_folds(targets, self.n_folds, seed)
+            learner, rows, targets, context, assign_folds(targets, self.n_folds, seed, True)
         )
         self._book = self._make_book(folds, np.random.default_rng(seed))
         self._decoder = self._make_decoder(folds)

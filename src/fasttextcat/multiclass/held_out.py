@@ -18,7 +18,7 @@ from fasttextcat.multiclass.codes import bit_targets
 class HeldOutAnswers:
     """What `learner` answers out of fold, in the order of the labelled rows, `answered`.
 
-    A class's only row cannot be held out, and is answered by a model that has seen it.
+    A class's only text cannot be held out, and is answered by a model that has seen it.
     """
 
     def __init__(

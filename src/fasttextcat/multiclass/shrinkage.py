@@ -18,7 +18,7 @@ from fasttextcat._data.targets import Targets
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Rewrite
 from fasttextcat.learners.base.linear import TrainedLinearLearner
-from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.stores.weights import weights_from_columns
 from fasttextcat.multiclass.tree import ABSENT, Tree, rows_of_paths
 
@@ -35,6 +35,8 @@ class Shrinkable(Protocol):
 
 class PathBayes(TrainedLinearLearner, stored_as="PathBayes"):
     """One output for each node of `shrunk_paths`."""
+
+    traits = Traits(multilabel=True)
 
     def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         raise InputError("PathBayes is fitted by Hierarchy(MultinomialNB()).")

@@ -1,10 +1,12 @@
 """Where a trainer's texts are, and so where its counting, fitting and scoring are done."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.arrays import Array, Bytes, Floats
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
@@ -30,9 +32,19 @@ class Backend(Protocol[Texts]):
         """Fits a copy of the vectorizer."""
 
     def scores(
-        self, vectorizer: BaseVectorizer, learner: Learner, corpus: Texts, rows: Array
-    ) -> Iterable[Floats]:
-        """The scores of these rows, in their order, a batch at a time."""
+        self,
+        vectorizer: BaseVectorizer,
+        learner: Learner,
+        corpus: Texts,
+        rows: Array,
+        lengths: Array,
+    ) -> Iterable[tuple[Floats, Bytes]]:
+        """The scores and evidence of these rows, cut to these lengths, in batches and in order."""
+
+    def on_parts(
+        self, corpus: Texts, task: Callable[[AnyTokenized], Result], rows: Array
+    ) -> list[Result]:
+        """`task` on the texts of these rising rows, in as many parts as they lie in."""
 
     def map(self, task: Callable[[Item], Result], items: list[Item]) -> list[Result]:
         """Runs several fits."""
@@ -53,9 +65,22 @@ class LocalBackend:
             return on_rows(vectorizer, collect(source))
 
     def scores(
-        self, vectorizer: BaseVectorizer, learner: Learner, corpus: AnyTokenized, rows: Array
-    ) -> Iterable[Floats]:
-        return map(learner.score_rows, learner.batches(vectorizer.corpus_rows(corpus.take(rows))))
+        self,
+        vectorizer: BaseVectorizer,
+        learner: Learner,
+        corpus: AnyTokenized,
+        rows: Array,
+        lengths: Array,
+    ) -> Iterator[tuple[Floats, Bytes]]:
+        evidence, start = np.zeros(len(rows), np.uint8), 0
+        source = vectorizer.corpus_rows(corpus.take(rows).cut(lengths), evidence)
+        for scores in map(learner.score_rows, learner.batches(source)):
+            yield scores, evidence[start : (start := start + len(scores))]
+
+    def on_parts(
+        self, corpus: AnyTokenized, task: Callable[[AnyTokenized], Result], rows: Array
+    ) -> list[Result]:
+        return [task(corpus.take(rows))]
 
     def map(self, task: Callable[[Item], Result], items: list[Item]) -> list[Result]:
         return threads.run(task, items)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Label, Mask
-from fasttextcat._base.parameters import check_number
+from fasttextcat._base.arrays import Array, Label, Mask, MinProbability
 from fasttextcat._data.texts import TextInput
-from fasttextcat.decisions.answers import ANSWERED, REASONS, Answers
+from fasttextcat.decisions.answers import ANSWERED, REASONS, Answers, least_probabilities
 from fasttextcat.errors import InputError
 from fasttextcat.io import Coded, Ragged
 from fasttextcat.io.corpus import is_matrix
@@ -31,20 +30,15 @@ class Answerer:
         self,
         model: Model,
         top: int | None = None,
-        min_probability: float | None = None,
+        min_probability: MinProbability | None = None,
         only: Sequence[Label] = (),
         *,
         rounds: bool = False,
     ) -> None:
         self._model, self._top, self._only, self._rounds = model, top, set(only), rounds
         self._least = min_probability_of(model) if min_probability is None else min_probability
-        check_number("min_probability", self._least, 0, 1)
         pipeline = pipeline_of(model)
-        if self._least and not pipeline.rule.has_probabilities:
-            raise InputError(
-                f"A bare {type(model).__name__} gives no probabilities for --min-probability. "
-                "Train with --learner logistic."
-            )
+        pipeline.answerer(self._least)  # refuses it now, before any text is read
         gives_lists = top or pipeline.multilabel
         self.fields = ["labels", "probabilities"] if gives_lists else ["label", "probability"]
         self.fields.append("reason")
@@ -57,7 +51,9 @@ class Answerer:
 
     def _columns(self, answers: Answers) -> dict[str, object]:
         probabilities = answers.probabilities
-        probabilities = _rounded_down(probabilities, self._least) if self._rounds else probabilities
+        if self._rounds:
+            least = least_probabilities(self._least, answers.labels)[answers.codes]
+            probabilities = _rounded_down(probabilities, least)
         columns: list[object] = [Coded(answers.labels, answers.codes), probabilities]
         if answers.indptr is not None:
             columns = [Ragged(c, answers.indptr, answers.reasons == ANSWERED) for c in columns]
@@ -73,7 +69,7 @@ class Answerer:
         return (np.diff(hits_so_far[answers.indptr]) > 0) & (answers.reasons == ANSWERED)
 
 
-def _rounded_down(probabilities: Array, least: float) -> Array:
+def _rounded_down(probabilities: Array, least: Array) -> Array:
     """To six places, so that a figure, given back as the threshold, still lets its text pass.
 
     None falls below the threshold that it has passed, however many places that has.

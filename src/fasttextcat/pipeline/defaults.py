@@ -1,7 +1,11 @@
 """The parts that a text classifier gets where the user chooses none."""
 
+import math
 from dataclasses import replace
 
+import numpy as np
+
+from fasttextcat._base.arrays import Doubles
 from fasttextcat._base.estimator import Params, clone
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.targets import Targets
@@ -15,11 +19,14 @@ from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.svm import LinearSVM
 
 _MAX_EXACT_CLASSES = 2000  # the default puts accuracy first for longer than a bare LinearSVM
-_BY_THE_LABELS = {"C": None, "tol": None, "negatives": None}
+_MANY_CLASSES = 16
+_LONG = 64  # tokens a text; each halving below takes a quarter off the power of the class weights
+_EVEN, _STEEP = 0.98, 0.3
+_BY_THE_LABELS = {"C": None, "tol": None, "negatives": None, "class_weight": "auto"}
 
 
 class DefaultSVM(IterativeLinearLearner, stored_as="DefaultSVM"):
-    """Makes a LinearSVM that suits `C`, `tol` and `negatives` to the labels, where they are None.
+    """A LinearSVM that suits `C`, `tol`, `negatives` and `class_weight` to the data, unless set.
 
     It is what a parameter such as `learner__loss` changes in a TextClassifier without a learner.
     """
@@ -30,29 +37,49 @@ class DefaultSVM(IterativeLinearLearner, stored_as="DefaultSVM"):
 
     @classmethod
     def default_params(cls) -> Params:  # type: ignore[override]
-        return LinearSVM.default_params() | _BY_THE_LABELS | {"class_weight": "auto"}
+        return LinearSVM.default_params() | _BY_THE_LABELS
 
     @property
     def traits(self) -> Traits:
-        return replace(self.suited_to(None).traits, quantised=True)
+        return replace(self.suited_to(None).traits, quantised=True, ignores_weight_scale=True)
 
     def check_params(self) -> None:
         self.suited_to(None).check_params()
 
     def suited_to(self, targets: Targets | None) -> LinearSVM:
-        suited: Params = {"C": 2.0}
+        suited: Params = {"C": 2.0, "class_weight": "auto"}
         if targets is not None and targets.multilabel:
             # Many labels are used loosely; thresholds make up for the caution.
-            suited = {"C": min(max(200 / targets.n_classes, 0.25), 1.0), "tol": 0.01}
+            suited |= {"C": min(max(200 / targets.n_classes, 0.25), 1.0), "tol": 0.01}
+        elif targets is not None and targets.texts is not None:
+            suited |= _suited_to_skew(targets.class_shares(), np.median(targets.texts.lengths))
         if targets is not None and targets.n_outputs <= _MAX_EXACT_CLASSES:
             suited["negatives"] = "all"
         params = self.get_params().items()
-        given = {name: x for name, x in params if x is not None or name not in _BY_THE_LABELS}
+        given = {
+            name: x for name, x in params if name not in _BY_THE_LABELS or x != _BY_THE_LABELS[name]
+        }
         return LinearSVM(**suited | given)
 
     def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         fitted = self.suited_to(targets).trained(rows, targets, context)
         self.weights_, self.n_iter_ = fitted.weights_, fitted.n_iter_
+
+
+def _suited_to_skew(shares: Doubles, length: float) -> Params:
+    """Short texts in many uneven classes get less weight for the rare ones, and a lower C.
+
+    A long text of a rare class has words enough to learn it from. Weighting up a short one lets its
+    few words, common ones too, claim every text that has them, and many such classes claim a lot.
+    """
+    shares = shares[shares > 0]
+    if len(shares) < _MANY_CLASSES or length >= _LONG:
+        return {}
+    evenness = np.exp(-shares @ np.log(shares)) / len(shares)  # 1 for classes of one size
+    if evenness > _EVEN:
+        return {}
+    balance = 1 - math.ceil(min(math.log2(_LONG / max(length, 1)), 4)) / 4
+    return {"C": 0.5 if balance == 0 and evenness < _STEEP else 1.0, "class_weight": balance}
 
 
 def suited_vectorizer(learner: Learner) -> Vectorizer:

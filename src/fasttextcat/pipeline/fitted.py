@@ -1,19 +1,21 @@
 """The one way from texts to answers, for the classifier, the commands and Spark."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Floats, Matrix
-from fasttextcat._base.parameters import check_integer, check_number
+from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Floats, Matrix, MinProbability
+from fasttextcat._base.parameters import check_integer
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._data.matrices import stack
-from fasttextcat._data.texts import FieldTexts, TextInput
-from fasttextcat.decisions.answers import Answers, with_labels
+from fasttextcat._data.texts import FieldTexts, TextInput, take_rows
+from fasttextcat.decisions.answers import Answers, Prediction, least_probabilities, with_labels
 from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.base.scorer import RowScorer
 
@@ -58,61 +60,100 @@ class MatrixFeatures:
         return self.batch(matrix)
 
 
+class Scored(NamedTuple):
+    """The scores of a run of texts, and the rule that knows their evidence."""
+
+    scores: Floats
+    rule: DecisionRule
+    evidence: Bytes
+
+
 class FittedPipeline:
     """Features, a scorer and a decision rule. It is read-only, so threads can share it."""
 
     def __init__(self, features: Features, scorer: RowScorer, rule: DecisionRule) -> None:
         self.features, self.scorer, self.rule = features, scorer, rule
         self.classes, self.multilabel = scorer.classes_, scorer.multilabel_
-        self.separator = scorer.traits.separator
+        self.separator, self._labels = scorer.traits.separator, frozenset(self.classes.tolist())
         self.reads_texts = not isinstance(features, MatrixFeatures)
 
     def answers(
-        self, texts: TextInput, min_probability: float = 0.0, top: int | None = None
+        self, texts: TextInput, min_probability: MinProbability = 0.0, top: int | None = None
     ) -> Answers:
         """Each text's label, its list of labels, or its `top` likeliest; or why it has none."""
-        check_number("min_probability", min_probability, 0, 1)
-        top = top and min(top, len(self.classes))
-        batch = self.features.batch(texts)
-        evidence = np.zeros(len(batch), np.uint8)
-        tries_parents = min_probability and self.separator and not (self.multilabel or top)
+        return Answers.joined(self.each_batch(texts, self.answerer(min_probability, top)))
 
-        def answer(scores: Floats, run: slice) -> Answers:
-            found = self.rule.answers(scores, self.classes, evidence[run], min_probability, top)
+    def answerer(
+        self, min_probability: MinProbability, top: int | None = None
+    ) -> Callable[[Scored], Answers]:
+        """`answers`, for `each_batch`."""
+        least = least_probabilities(min_probability, self.classes)
+        if min_probability and not self.rule.has_probabilities:
+            raise InputError(
+                f"A bare {type(self.scorer).__name__} gives no probabilities for "
+                "--min-probability. Train with --learner logistic."
+            )
+        top = top and min(top, len(self.classes))
+        is_shared = min_probability and not isinstance(min_probability, Mapping)
+        tries_parents = is_shared and self.separator and not (self.multilabel or top)
+
+        def answer(scored: Scored) -> Answers:
+            scores, rule, evidence = scored
+            found = rule.answers(scores, self.classes, rule.reasons(evidence), least, top)
             if not tries_parents:
                 return found
-            probabilities = self.rule.probabilities(scores)
-            return with_labels(found, *self.scorer.confident_nodes(probabilities, min_probability))
+            probabilities = rule.probabilities(scores)
+            return with_labels(found, *self.scorer.confident_nodes(probabilities, least.item(0)))
 
-        return Answers.joined(self._each_run(self.features.rows(batch, evidence), answer))
+        return answer
+
+    def is_sure(self, prediction: Prediction, min_probability: MinProbability) -> bool:
+        """Whether `answers` would leave one text's single-label prediction as it is."""
+        least = min_probability
+        if isinstance(least, dict) and least.keys() <= self._labels:
+            least = least.get(prediction.label, 0.0)
+        if not (isinstance(least, float) and 0 <= least < 1):
+            return False
+        return prediction.reason is not None or prediction.probability >= least
 
     def codes(self, texts: TextInput) -> Codes:
         """Each text's class, for single-label data."""
-        return self.scorer.predict_codes(self.features.rows(texts))
+
+        def quickly(source: RowSource) -> list[Array] | None:
+            codes = self.rule.best_from(self.scorer, source)
+            return None if codes is None else [codes]
+
+        return self._shortcut(texts, quickly, lambda run: [run.rule.chosen(run.scores).indices])[0]
 
     def chosen(self, texts: TextInput) -> Rows:
         """Each text's class, or its labels."""
-        return stack(self.each_batch(texts, self.rule.chosen))
+        return stack(self.each_batch(texts, lambda run: run.rule.chosen(run.scores)))
+
+    def probabilities(self, texts: TextInput) -> Doubles:
+        return np.concatenate(
+            self.each_batch(texts, lambda run: run.rule.probabilities(run.scores))
+        )
 
     def top(self, texts: TextInput, k: int) -> tuple[Codes, Doubles]:
         """The k likeliest classes of each text and their probabilities, best first."""
         check_integer("k", k, 1)
-        source, k = self.features.rows(texts), min(k, len(self.classes))
-        if len(source) and (found := self.rule.top_from(self.scorer, source, k)):
-            return found
-        parts = self._each_run(source, lambda scores, _: self.rule.top(scores, k))
-        codes, probabilities = map(np.concatenate, zip(*parts, strict=True))
+        k = min(k, len(self.classes))
+        quickly = partial(self.rule.top_from, self.scorer, k=k)
+        codes, probabilities = self._shortcut(
+            texts, quickly, lambda run: run.rule.top(run.scores, k)
+        )
         return codes, probabilities
 
-    def each_batch(self, texts: TextInput, use: Callable[[Floats], Result]) -> list[Result]:
-        """`use` on the scores of one run of the texts after another."""
-        return self._each_run(self.features.rows(texts), lambda scores, _: use(scores))
+    def each_batch(self, texts: TextInput, use: Callable[[Scored], Result]) -> list[Result]:
+        """`use` on one run of the texts after another.
 
-    def _each_run(self, source: RowSource, use: Callable[[Floats, slice], Result]) -> list[Result]:
-        """Few scores are held at a time, and each run is used on the thread that scored it."""
+        Few scores are held at a time, and each run is used on the thread that scored it.
+        """
+        evidence = np.zeros(len(batch := self.features.batch(texts)), np.uint8)
+        source = self.features.rows(batch, evidence)
         n_outputs, size = self.scorer.n_outputs_, self.scorer.rows_per_batch
         if not len(source):
-            return [use(np.empty((0, n_outputs), np.float32), slice(0))]
+            return [use(Scored(np.empty((0, n_outputs), np.float32), self.rule, evidence))]
         parts = threads.split(len(source), source.work * (1 + n_outputs // 32))
         runs = [
             slice(i, min(i + size, p.stop)) for p in parts for i in range(p.start, p.stop, size)
@@ -120,6 +161,27 @@ class FittedPipeline:
 
         def score(run: slice) -> Result:
             part = source.slice(run.start, run.stop) if len(runs) > 1 else source
-            return use(self.scorer.score_rows(part), run)
+            scores = self.scorer.score_rows(part)  # which fills in the evidence
+            return use(Scored(scores, self.rule.knowing(evidence[run]), evidence[run]))
 
         return threads.run(score, runs)
+
+    def _shortcut(
+        self,
+        texts: TextInput,
+        quickly: Callable[[RowSource], Sequence[Array] | None],
+        plainly: Callable[[Scored], Sequence[Array]],
+    ) -> Sequence[Array]:
+        """Arrays with a row for each text. Those with unusually little evidence go plainly."""
+
+        def plain(batch: TextInput) -> list[Array]:
+            return list(map(np.concatenate, zip(*self.each_batch(batch, plainly), strict=True)))
+
+        evidence = np.zeros(len(batch := self.features.batch(texts)), np.uint8)
+        found = quickly(self.features.rows(batch, evidence)) if len(batch) else None
+        if found is None:
+            return plain(batch)
+        if len(rows := (evidence < self.rule.usual_evidence).nonzero()[0]):
+            for whole, part in zip(found, plain(take_rows(batch, rows)), strict=True):
+                whole[rows] = part
+        return found

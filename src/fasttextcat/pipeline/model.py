@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Labels
+from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
 from fasttextcat._base.estimator import Estimator
-from fasttextcat._base.parameters import check_number
 from fasttextcat._core.scoring.one_text import OneText
 from fasttextcat._data.labels import as_label_sets
 from fasttextcat._data.texts import TextInput, one_text, text_batches
@@ -26,7 +23,7 @@ class TextModel(Estimator):
     """The calls that answer texts. A subclass sets `pipeline_` when it is fitted or loaded."""
 
     pipeline_: FittedPipeline
-    min_probability: float = 0.0
+    min_probability: MinProbability = 0.0
 
     answers_as_matrix_ = False
     one_text_: "OneText[Prediction] | None" = None  # a kernel for all of `classify`
@@ -43,9 +40,8 @@ class TextModel(Estimator):
     def predict_proba(self, texts: TextInput) -> Doubles:
         """Probabilities, with columns as in `classes_`."""
         self.require_fitted()
-        pipeline = self.pipeline_
         with threads.thread_limit(self.n_jobs):
-            return np.concatenate(pipeline.each_batch(texts, pipeline.rule.probabilities))
+            return self.pipeline_.probabilities(texts)
 
     def top_k(self, texts: TextInput, k: int = 5) -> tuple[Array, Doubles]:
         """Labels and probabilities [text, rank], best first, for at most k classes."""
@@ -54,16 +50,20 @@ class TextModel(Estimator):
             codes, probabilities = self.pipeline_.top(texts, k)
         return self.pipeline_.classes[codes], probabilities
 
-    def classify(self, text: TextInput, min_probability: float | None = None) -> Prediction:
-        """One text's label and probability, or no label and the reason."""
+    def classify(
+        self, text: TextInput, min_probability: MinProbability | None = None
+    ) -> Prediction:
+        """One text's label and probability, or no label and the reason.
+
+        `min_probability` is one number, or a dict with one for each class that needs any.
+        """
         if min_probability is None:
             min_probability = self.min_probability
         if type(text) is str and self.one_text_ is not None and len(text) < _LONGEST_AT_ONCE:
             prediction = self.one_text_.classify(text)
             if not min_probability:
                 return prediction
-            check_number("min_probability", min_probability, 0, 1)
-            if prediction.reason or prediction.probability >= min_probability:
+            if self.pipeline_.is_sure(prediction, min_probability):
                 return prediction
         prediction = next(self.classify_many(one_text(text), min_probability))
         is_list = isinstance(text, list | tuple)  # of tokens, or by mistake of whole texts
@@ -72,7 +72,7 @@ class TextModel(Estimator):
         return prediction
 
     def classify_many(
-        self, texts: TextInput, min_probability: float | None = None
+        self, texts: TextInput, min_probability: MinProbability | None = None
     ) -> Iterator[Prediction]:
         """`classify` for each text of any iterable, in batches and in constant memory."""
         self.require_fitted()
@@ -99,5 +99,5 @@ def pipeline_of(model: Model) -> FittedPipeline:
     return FittedPipeline(MatrixFeatures(model), model, rule)
 
 
-def min_probability_of(model: Model) -> float:
+def min_probability_of(model: Model) -> MinProbability:
     return model.min_probability if isinstance(model, TextModel) else 0.0

@@ -1,6 +1,6 @@
 """The one way from labelled texts to fitted parts, on all of them or out of fold."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -10,18 +10,21 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Floats, Labels, SampleWeight
+from fasttextcat._base.arrays import Array, Bytes, Floats, Label, Labels, SampleWeight
 from fasttextcat._base.estimator import plain_params, twin_of
-from fasttextcat._data.folds import Fold
+from fasttextcat._data.folds import Fold, are_templates
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets, as_targets
-from fasttextcat.decisions.held_out import HeldOut, calibration_folds
+from fasttextcat.decisions.answers import class_costs
+from fasttextcat.decisions.boundary import Priors
+from fasttextcat.decisions.held_out import HeldOut, calibration_folds, once_each, short_starts
 from fasttextcat.decisions.multi_label import MultiLabel
 from fasttextcat.decisions.rule import CalibratedRule
 from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.decisions.thresholds import PER_LABEL
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.features.copies import text_facts
 from fasttextcat.features.corpus import AnyTokenized, TrainingTexts
 from fasttextcat.learners.base.incremental import IncrementalMixin
 from fasttextcat.learners.base.learner import Learner
@@ -34,6 +37,8 @@ Result = TypeVar("Result")
 _CALIBRATION_ROWS = 1000
 _THRESHOLD_ROWS = 3000
 _TOKENS_FOR_EXTRA_FITS = 250_000  # past this, calibration makes one fit, whatever rows it gives
+
+_NO_PRIORS = {"class_weight": ["None", "'auto'"], "class_prior": ["None"], "fit_prior": ["True"]}
 
 
 class Parts(NamedTuple):
@@ -52,19 +57,38 @@ class Trainer:
     learner: Learner
     quantises: bool
     thresholds: str | float
+    costs: Mapping[Label, float] | None
     seed: int
+    moves_boundary: bool = True
     backend: Backend[Any] = field(default_factory=LocalBackend)
 
-    def targets(self, labels: Labels, n_texts: int, sample_weight: SampleWeight = None) -> Targets:
-        """The labels, checked against what the learner takes."""
+    def targets(
+        self,
+        labels: Labels,
+        corpus: TrainingTexts,
+        sample_weight: SampleWeight = None,
+        groups: Labels = None,
+    ) -> Targets:
+        """The labels, checked against what the learner takes, with the facts of their texts."""
         traits = self.learner.traits
-        return as_targets(
+        targets = as_targets(
             labels,
-            n_texts,
+            len(corpus),
             sample_weight,
             allow_unlabelled=traits.unlabelled,
             more_classes=traits.classes,
         )
+        if traits.ignores_weight_scale and sample_weight is not None:
+            weights = targets.sample_weight
+            targets = replace(targets, sample_weight=weights / weights[weights > 0].mean())
+        return self.with_facts(targets, corpus, groups)
+
+    def with_facts(self, targets: Targets, corpus: TrainingTexts, groups: Labels = None) -> Targets:
+        facts = text_facts(corpus, partial(self.backend.on_parts, corpus), groups)
+        if groups is None and are_templates(replace(targets, texts=facts)):
+            rows = np.arange(len(targets), dtype=np.int32)
+            facts = facts._replace(copies=rows, groups=rows)
+        return replace(targets, texts=facts)
 
     def fit(self, corpus: TrainingTexts, targets: Targets) -> Parts:
         """Fits the rule to held-out scores, and then the vectorizer and the learner to all rows."""
@@ -90,18 +114,34 @@ class Trainer:
     def fit_rule(self, corpus: TrainingTexts, targets: Targets) -> CalibratedRule:
         """Calibration, and for lists of labels their thresholds."""
         max_fits = 1 + _TOKENS_FOR_EXTRA_FITS // max(corpus.n_tokens, 1)
+        traits, costs = self.learner.traits, class_costs(self.costs, targets.classes)
+        # Keywords say what a text without any is, whatever the labels do.
+        uses_shares = not traits.keywords
         if targets.multilabel:
             # A threshold for each label on its own needs every example of a rare one.
             n_wanted = len(targets) if self.thresholds in PER_LABEL else _THRESHOLD_ROWS
             n_fits = 5 if self.thresholds in PER_LABEL else max_fits + 2
             held_out = self._held_out(corpus, targets, n_wanted, n_fits)
-            return MultiLabel(held_out, targets, self.thresholds, self.learner.traits.separator)
+            return MultiLabel(
+                held_out, targets, self.thresholds, traits.separator, uses_shares, costs
+            )
         if self.thresholds != "auto":
             raise InputError(
                 f"thresholds={self.thresholds!r} is for lists of labels, and these texts have one "
                 "label each. To abstain when unsure, use min_probability."
             )
-        return SingleLabel(self._held_out(corpus, targets, _CALIBRATION_ROWS, max_fits))
+        held_out = self._held_out(corpus, targets, _CALIBRATION_ROWS, max_fits)
+        return SingleLabel(
+            held_out, targets if uses_shares else None, self.may_move_boundary, costs
+        )
+
+    @property
+    def may_move_boundary(self) -> bool:
+        """Not where the user has placed it, with keywords, class weights or priors."""
+        params = self.learner.get_params().items()
+        given = [(name.rpartition("__")[2], repr(x)) for name, x in params]
+        is_placed = any(name in _NO_PRIORS and x not in _NO_PRIORS[name] for name, x in given)
+        return self.moves_boundary and not (is_placed or self.learner.traits.keywords)
 
     def fit_more(self, parts: Parts, corpus: AnyTokenized, targets: Targets) -> Parts:
         """Parts that have learned from one more batch. The given ones stay as they are."""
@@ -118,24 +158,37 @@ class Trainer:
             vectorizer = parts.vectorizer.grown(nonzero_weight_rows(corpus, targets)[0])
             rows = collect(vectorizer.corpus_rows(corpus))
         learner.learn_more(rows, targets, FitContext(vectorizer, targets))
-        rule = parts.rule.for_classes(parts.learner.classes_, learner.classes_)
+        rule = parts.rule.after_learning(parts.learner.classes_, learner.classes_, targets)
         return Parts(vectorizer, learner, rule)
 
     def _held_out(
         self, corpus: TrainingTexts, targets: Targets, n_wanted: int, max_fits: int
     ) -> HeldOut:
-        def score(fit: FoldFit) -> list[tuple[Array, Floats]]:
+        """Each text's copies count once. For single-label data, the starts of some come too."""
+        counted = once_each(targets)
+        folds = calibration_folds(targets, counted.sample_weight > 0, n_wanted, max_fits, self.seed)
+        lengths = corpus.sizes
+
+        def score(fit: FoldFit) -> list[tuple[Array, ...]]:
+            test, is_taught = fit.fold.test, fit.train_targets.class_totals() > 0
+            rows, cuts, taught = test, lengths[test], np.ones(len(test), bool)
+            if not targets.multilabel:
+                again, shorter = short_starts(lengths, test, len(folds))
+                rows, cuts = np.r_[test, again], np.r_[cuts, shorter]
+                taught = is_taught[targets.codes[rows]]
             with suppress(NoTermsError):
-                if fit.train_targets.sample_weight[fit.train_targets.codes >= 0].any():
-                    return list(fit.scores())
+                if is_taught.any():
+                    batches = zip(*fit.scores(rows=rows, lengths=cuts), strict=True)
+                    is_cut = np.arange(len(rows)) >= len(test)
+                    return [(*map(np.concatenate, batches), taught, is_cut)]
             return []
 
         rough = replace(self, learner=self.learner.suited_to(targets).rough())
-        folds = calibration_folds(targets, n_wanted, max_fits, self.seed)
-        none = np.empty(0, np.intp), np.empty((0, targets.n_outputs), np.float32)
-        batches = chain([none], *rough.out_of_fold(corpus, targets, folds, score))
-        rows, scores = map(np.concatenate, zip(*batches, strict=True))
-        return HeldOut(scores, targets.take(rows))
+        no_scores, no = np.empty((0, targets.n_outputs), np.float32), np.empty(0, bool)
+        none = np.empty(0, np.intp), no_scores, np.empty(0, np.uint8), no, no
+        parts = chain([none], *rough.out_of_fold(corpus, targets, folds, score))
+        rows, scores, *facts = map(np.concatenate, zip(*parts, strict=True))
+        return HeldOut(scores, counted.take(rows), *facts)
 
 
 @dataclass(frozen=True)
@@ -152,6 +205,10 @@ class FoldFit:
         return self.targets.take(self.fold.train)
 
     @cached_property
+    def priors(self) -> Priors | None:
+        return Priors.of(self.train_targets)
+
+    @cached_property
     def training_set(self) -> TrainingSet:
         corpus, trainer = self.corpus.take(self.fold.train), self.trainer
         return trainer.backend.vectorize(trainer.vectorizer, corpus, self.train_targets)
@@ -162,12 +219,22 @@ class FoldFit:
         return (trainer or self.trainer).fit_rule(corpus, self.train_targets)
 
     def scores(
-        self, learner: Learner | None = None, targets: Targets | None = None
-    ) -> Iterator[tuple[Array, Floats]]:
-        """Batches of test rows with their scores: by default, from the trainer's own learner."""
+        self,
+        learner: Learner | None = None,
+        targets: Targets | None = None,
+        rows: Array | None = None,
+        lengths: Array | None = None,
+    ) -> Iterator[tuple[Array, Floats, Bytes]]:
+        """Batches of rows with their scores and evidence.
+
+        By default the learner is the trainer's own, and the rows are the test rows, whole.
+        """
         vectorizer, train = self.training_set
         targets = self.train_targets if targets is None else targets
         learner = train((learner or self.trainer.learner).suited_to(targets), targets)
-        test, start = self.fold.test, 0
-        for scores in self.trainer.backend.scores(vectorizer, learner, self.corpus, test):
-            yield test[start : (start := start + len(scores))], scores
+        rows, start = self.fold.test if rows is None else rows, 0
+        lengths = self.corpus.sizes[rows] if lengths is None else lengths
+        for scores, evidence in self.trainer.backend.scores(
+            vectorizer, learner, self.corpus, rows, lengths
+        ):
+            yield rows[start : (start := start + len(scores))], scores, evidence

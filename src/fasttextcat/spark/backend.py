@@ -2,21 +2,28 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.arrays import Array, Bytes, Floats
 from fasttextcat._base.estimator import clone, refitting
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import collect, stack
 from fasttextcat._data.targets import Targets
 from fasttextcat.features.base import BaseVectorizer
-from fasttextcat.features.corpus import Tokenized
+from fasttextcat.features.corpus import AnyTokenized, Tokenized
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.base.class_sums import ClassSumLearner
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.base.traits import FitContext
-from fasttextcat.pipeline.backend import Item, Result, TrainingSet, nonzero_weight_rows
+from fasttextcat.pipeline.backend import (
+    Item,
+    LocalBackend,
+    Result,
+    TrainingSet,
+    nonzero_weight_rows,
+)
 from fasttextcat.spark.blocks import train_blocks_on
 from fasttextcat.spark.spread import SpreadCorpus
 from fasttextcat.spark.terms import SpreadCounter, add_up
@@ -45,14 +52,31 @@ class SparkBackend:
         return TrainingSet(fitted, train)
 
     def scores(
-        self, vectorizer: BaseVectorizer, learner: Learner, corpus: SpreadCorpus, rows: Array
-    ) -> Iterable[Floats]:
-        def score(part: Tokenized, _: Array) -> list[Floats]:
-            return [learner.score_rows(vectorizer.corpus_rows(part))] if len(part) else []
-
+        self,
+        vectorizer: BaseVectorizer,
+        learner: Learner,
+        corpus: SpreadCorpus,
+        rows: Array,
+        lengths: Array,
+    ) -> Iterable[tuple[Floats, Bytes]]:
         rising, places = np.unique(rows, return_inverse=True)
-        found = corpus.take(rising).gather(score)
-        return [np.concatenate([scores for part in found for scores in part])[places]]
+
+        def score(part: Tokenized, own: Array) -> list[tuple[Floats, Bytes]]:
+            if not len(asked := order[np.isin(places[order], own)]):
+                return []
+            local = places[asked] - own[0], lengths[asked]
+            return list(LocalBackend().scores(vectorizer, learner, part, *local))
+
+        order = np.argsort(places, kind="stable")
+        batches = chain.from_iterable(corpus.take(rising).gather(score))
+        scores, evidence = map(np.concatenate, zip(*batches, strict=True))
+        back = np.argsort(order)
+        return [(scores[back], evidence[back])]
+
+    def on_parts(
+        self, corpus: SpreadCorpus, task: Callable[[AnyTokenized], Result], rows: Array
+    ) -> list[Result]:
+        return corpus.take(rows).gather(lambda part, _: task(part))
 
     def map(self, task: Callable[[Item], Result], items: list[Item]) -> list[Result]:
         """One fit at a time: each fills the cluster."""

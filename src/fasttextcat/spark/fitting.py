@@ -18,10 +18,12 @@ def fit(
     label: str | None = None,
     *,
     weight: str | None = None,
+    group: str | None = None,
 ) -> TextClassifier:
     """`model.fit` on the frame's columns. The labels come to the driver; the texts never do.
 
     `label` is by default the column `label` or else `labels`. An array column is multi-label.
+    `weight` and `group` name the columns for `sample_weight` and `groups`.
     """
     frames.check_arguments(model, TextClassifier, frame)
     if frames.is_connect(frame):
@@ -35,6 +37,8 @@ def fit(
     others = [frames.column(frame, label, "label")]
     if weight is not None:
         others.append(frames.column(frame, weight, "weight").cast("double"))
+    if group is not None:
+        others.append(frames.column(frame, group, "group").cast("string"))
     trainer = replace(trainer_for(model), backend=SparkBackend())
     if type(trainer.vectorizer) is not Vectorizer:
         raise InputError(
@@ -45,6 +49,7 @@ def fit(
     trainer.vectorizer.tokenize([])  # a wrong parameter is reported here, not from an executor
     with spread(frame, read, others) as (corpus, table):
         weights = None if weight is None else table[1].to_numpy()
+        groups = None if group is None else table[-1]
         return fit_tokenized(
-            model, trainer, corpus, trainer.targets(table[0], len(corpus), weights)
+            model, trainer, corpus, trainer.targets(table[0], corpus, weights, groups)
         )

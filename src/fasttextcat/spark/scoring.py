@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from fasttextcat._base import threads
+from fasttextcat._base.arrays import MinProbability
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._data.texts import TextInput, as_field_texts, has_fields
 from fasttextcat.io import as_arrow, output_names
@@ -23,7 +24,7 @@ def predict(
     text: TextNames | None = None,
     *,
     top: int | None = None,
-    min_probability: float | None = None,
+    min_probability: MinProbability | None = None,
 ) -> Frame:
     """The frame with the columns `label`, `probability` and `reason`, as `classify` gives them.
 

@@ -59,7 +59,11 @@ class SemiSupervised(CountingMixin, IterativeLinearLearner):
     def traits(self) -> Traits:
         features = {"min_df": 2e-4}  # a very rare word only confirms the guesses about its texts
         return Traits(
-            unlabelled=True, negative_values=False, features=features, fixed_features=True
+            multilabel=True,
+            unlabelled=True,
+            negative_values=False,
+            features=features,
+            fixed_features=True,
         )
 
     def check_params(self) -> None:

@@ -1,5 +1,6 @@
 from typing import Generic, TypeVar, final
 
+from fasttextcat._base.arrays import Doubles, Floats
 from fasttextcat._core.scoring.probabilities import Softmax
 from fasttextcat._core.scoring.scorers import Scorer
 from fasttextcat._core.text.terms import Lexicon
@@ -14,9 +15,10 @@ class OneText(Generic[_Answer]):
         lexicon: Lexicon,
         weigher: Weigher,
         scorer: Scorer,
-        softmax: Softmax,
+        outcomes: list[Softmax | _Answer],
+        shifts: Floats,
+        costs: Doubles | None,
         labels: list[object],
-        abstentions: list[_Answer],
         answer_type: type[_Answer],
     ) -> None: ...
     def classify(self, text: str) -> _Answer: ...

@@ -59,7 +59,7 @@ cdef class Softmax:
         # Whatever the correction, the best class stays ahead of the next.
         cdef float least = largest(scores, n_classes) * <float>1.000001
         scores[best] = max(others * expf(min(log_odds, 30)), least)
-        cdef double share = (1 - self.smoothing) / (<double>others + scores[best])
+        cdef double share = (1 - self.smoothing) / exact_sum(scores, n_classes)
         return Odds(scores, share, self.smoothing / n_classes, best)
 
     def fill(
@@ -86,6 +86,17 @@ cdef class Softmax:
                     for j in range(k):
                         probabilities[row, j] = probability(odds, classes[row, j])
                 spend(&budget, 20 + n_outputs * (2 + (k // 8 if classes is not None else 0)))
+
+
+cdef inline double exact_sum(const float* values, Py_ssize_t size) noexcept nogil:
+    """In double precision, so that a row of probabilities sums to 1 for any check."""
+    cdef double a = 0, b = 0, c = 0, d = 0
+    cdef Py_ssize_t i
+    for i in range(0, size - 3, 4):
+        a, b, c, d = a + values[i], b + values[i + 1], c + values[i + 2], d + values[i + 3]
+    for i in range(size & ~3, size):
+        a += values[i]
+    return a + b + c + d
 
 
 def fill_logistic(const float[:, ::1] log_odds, double[:, ::1] probabilities, bint one_vs_rest):

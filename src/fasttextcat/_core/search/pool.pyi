@@ -1,10 +1,7 @@
 from typing import final
 
-from fasttextcat._base.arrays import Codes, Floats, Hashes, Offsets
+from fasttextcat._base.arrays import Codes, Floats, Offsets
 from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._core.text.texts import Texts
-
-def fingerprints(sequences: Texts) -> Hashes: ...
 
 @final
 class Narrowed(RowSource):

@@ -1,36 +1,16 @@
-"""Work on a pool of texts: finding copies, and reading and ranking a few of its rows."""
+"""Work on a pool of texts: reading and ranking a few of its rows."""
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 
 from ..runtime.buffers cimport Buffer, room
-from ..runtime.interrupts cimport spend
 from ..sparse.lane_rows cimport dot
-from ..runtime.primitives cimport folded_product, prefetch
+from ..runtime.primitives cimport prefetch
 from ..sparse.rows cimport RowReader, Rows, RowSource
-from ..text.texts cimport Texts
 from ..runtime.types cimport Row, row_at, term_t
 
 import numpy as np
-
-
-def fingerprints(Texts sequences):
-    """A 64-bit hash of each sequence of word numbers."""
-    result = np.empty(sequences.size, np.uint64)
-    cdef uint64_t[::1] prints = result
-    cdef uint64_t total, entry
-    cdef const uint32_t* ids
-    cdef Py_ssize_t row, i, budget = 0
-    with nogil:
-        for row in range(sequences.size):
-            ids, total = <const uint32_t*>sequences.at[row].data, 0
-            for i in range(sequences.at[row].size):
-                entry = <uint64_t>i << 32 | ids[i]
-                total += folded_product(entry ^ 0xA0761D6478BD642FULL, entry + 0xE7037ED1A0B428DULL)
-            prints[row] = total
-            spend(&budget, 5 + sequences.at[row].size)
-    return result
 
 
 @cython.final

@@ -14,8 +14,11 @@ from .words cimport Words
 cdef enum:
     STOP_WORD = -2
 
-cdef enum Evidence:
+# A text's evidence is a byte: one of these, plus SIZE_STEP times the bit length of the number of
+# its tokens that are known.
+cdef enum:
     ENOUGH, EMPTY, NOTHING_KNOWN
+    SIZE_STEP = 4
 
 
 @cython.final
@@ -50,7 +53,7 @@ cdef class Counter(RowReader):
     cdef int find_words(self, const Text* texts, Py_ssize_t n_texts) except -1 nogil
     cdef void turn_to(self, Py_ssize_t number) noexcept nogil
     cdef int count(self, Text text, Row* row) except -1 nogil
-    cdef Evidence judge(self, Row row) noexcept nogil
+    cdef uint8_t judge(self, Text text, Row row) noexcept nogil
     cdef int add_unknown_words(self, Text text, Row* row) except -1 nogil
 
 

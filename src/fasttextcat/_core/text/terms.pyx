@@ -178,7 +178,7 @@ cdef class Counter(RowReader):
         self.count(self.texts.at[index], row)
         fetch(self.texts, index + self.n_scanned)
         if self.evidence != NULL:
-            self.evidence[index] = self.judge(row[0])
+            self.evidence[index] = self.judge(self.texts.at[index], row[0])
         return spend(&self.budget, self.texts.at[index].size * 2 * self.lexicon.longest)
 
     cdef int find_words(self, const Text* texts, Py_ssize_t n_texts) except -1 nogil:
@@ -256,24 +256,31 @@ cdef class Counter(RowReader):
             row.terms, row.values, row.size = terms, values, size + 1
         return 0
 
-    cdef Evidence judge(self, Row row) noexcept nogil:
-        """Whether the text just counted has a known word, or else mostly known subwords."""
+    cdef uint8_t judge(self, Text text, Row row) noexcept nogil:
+        """The evidence of the text just counted: enough with a known word, or known subwords."""
         cdef bint has_terms = row.size and row.terms[0] < self.lexicon.n_columns
-        cdef Evidence evidence = EMPTY
+        cdef bint by_ids = text.encoding == WORD_IDS
+        cdef const Tokens* tokens = &self.lexicon.corpus_words.tokens if by_ids else &self.tokens
+        cdef int kind = EMPTY, n_known = 0, size = 0
         cdef Py_ssize_t i
+        for i in range(self.tokens.size if has_terms else 0):
+            n_known += self.ids[i] >= 0
         for i in range(self.tokens.size):
-            if self.tokenizer.is_word(&self.tokens, i):
+            if self.tokenizer.is_word(tokens, (<const int32_t*>text.data)[i] if by_ids else i):
+                kind = NOTHING_KNOWN
                 if self.ids[i] >= 0 and has_terms:
-                    return ENOUGH
-                evidence = NOTHING_KNOWN
-        if evidence == NOTHING_KNOWN and 5 * self.n_subwords_known >= 2 * self.n_subwords_seen > 0:
-            return ENOUGH
-        return evidence
+                    kind = ENOUGH
+                    break
+        if kind == NOTHING_KNOWN and 5 * self.n_subwords_known >= 2 * self.n_subwords_seen > 0:
+            kind, n_known = ENOUGH, n_known + 1
+        while n_known >> size:
+            size += 1
+        return kind + SIZE_STEP * size
 
 
 @cython.final
 cdef class TermCounts(RowSource):
-    """Texts as rows of counts. Reading a text notes its `Evidence`, if given an array for that."""
+    """Texts as rows of counts. Reading a text notes its evidence, if given an array for that."""
 
     def __init__(self, Lexicon lexicon not None, Texts texts not None, evidence=None):
         self.lexicon, self.texts, self.evidence = lexicon, texts, evidence

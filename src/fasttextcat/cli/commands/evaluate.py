@@ -26,6 +26,12 @@ from fasttextcat.pipeline.model import pipeline_of
 @options.json_option
 @click.option("--report", "page", metavar="OUT.html", help="Also write a page with plots.")
 @click.option(
+    "--min-probability",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Measure the answers at this threshold (default: the model's own).",
+)
+@click.option(
     "--unlabelled",
     "--unlabeled",
     type=click.Choice(["auto", "count", "skip"]),
@@ -42,6 +48,7 @@ def evaluate(
     data: tuple[str, ...],
     as_json: bool,
     page: str | None,
+    min_probability: float | None,
     unlabelled: Unlabelled,
     hierarchy: str | None,
     reading: options.Reading,
@@ -65,7 +72,12 @@ def evaluate(
         _check_labels_are_split(test.labels, pipeline.classes.tolist())
     with working("Measuring"):
         report = fasttextcat.evaluate(
-            model, inputs, test.labels, unlabelled=unlabelled, separator=hierarchy
+            model,
+            inputs,
+            test.labels,
+            min_probability=min_probability,
+            unlabelled=unlabelled,
+            separator=hierarchy,
         )
         if page is not None:
             report.save_html(page)

@@ -11,7 +11,7 @@ from fasttextcat.cli.loading import known_labels, load_model
 from fasttextcat.cli.options import jobs_option, json_option, model_argument
 from fasttextcat.cli.output import file_size, show, show_json
 from fasttextcat.evaluation.description import Description, describe
-from fasttextcat.evaluation.rendering.wording import counted, visible
+from fasttextcat.evaluation.rendering.wording import counted, held_out_summary, visible
 from fasttextcat.pipeline.model import pipeline_of
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ def inspect(model_path: str, top: int, labels: tuple[str, ...], as_json: bool) -
     }
     if description.n_texts is not None:
         facts["Trained on"] = counted(description.n_texts, "text")
+    if description.held_out_score is not None:
+        facts["Held out"] = held_out_summary(description.held_out_score, description.multilabel)
     show(_listing(facts | _params(description)))
     if top:
         terms = description.strongest_terms

@@ -5,10 +5,9 @@ import re
 import click
 
 import fasttextcat
-from fasttextcat._base.arrays import Labels
 from fasttextcat.classifier import TextClassifier, trainer_for
 from fasttextcat.cli import options
-from fasttextcat.cli.examples import read_training
+from fasttextcat.cli.examples import Examples, read_training
 from fasttextcat.cli.models import make_model, model_options, param_paths, parse_value
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
@@ -68,7 +67,7 @@ def tune(
         tuned = fasttextcat.tune(
             records.texts,
             records.labels,
-            values or _default_grid(model, params, records.labels),
+            values or _default_grid(model, params, records),
             model,
             folds,
             scoring=scoring,
@@ -94,9 +93,11 @@ def _axis(model: TextClassifier, axis: str) -> tuple[str, list[object]]:
         raise click.BadParameter(str(error), param_hint="--grid") from None
 
 
-def _default_grid(model: TextClassifier, params: tuple[str, ...], labels: Labels) -> Grid:
+def _default_grid(model: TextClassifier, params: tuple[str, ...], records: Examples) -> Grid:
     """What --set has fixed is not searched."""
     fixed = [path for one in params for path in param_paths(model, one.partition("=")[0])]
+    trainer = trainer_for(model)
+    targets = trainer.targets(records.labels, trainer.vectorizer.tokenize(records.texts))
     return {
-        name: values for name, values in default_grid(model, labels).items() if name not in fixed
+        name: values for name, values in default_grid(model, targets).items() if name not in fixed
     }

@@ -38,6 +38,7 @@ def save_page(report: "Figures", path: str | os.PathLike[str]) -> None:
         heading=wording.heading(report),
         notes=wording.notes(report),
         figures=wording.figures(report),
+        coverage=wording.coverage_summary(report),
         curves=_curves(report),
         reliability=report.reliability and plots.reliability(report.reliability),
         grid=_grid(report),

@@ -12,6 +12,7 @@ from rich.text import Text
 from fasttextcat.evaluation.rendering import wording
 
 if TYPE_CHECKING:
+    from fasttextcat.evaluation.coverage import ClassCoverage
     from fasttextcat.evaluation.figures import Figures
 
 _N_CONFUSIONS = 5
@@ -30,6 +31,10 @@ def tables(report: "Figures", max_classes: int | None) -> RenderableType:
         for true, predicted, n_texts in confusions:
             table.add_row(label_cell(true), label_cell(predicted), f"{n_texts:,}")
         parts += ["", table]
+    if summary := wording.coverage_summary(report):
+        parts += ["", Text(summary, "bold")]
+    if report.coverage is not None:
+        parts.append(_coverage(report.coverage.per_class, max_classes))
     return Group(*parts)
 
 
@@ -67,6 +72,16 @@ def _classes(report: "Figures", max_classes: int | None) -> Table:
     for one in shown:
         shares = (f"{share:.3f}" for share in (one.precision, one.recall, one.f1))
         table.add_row(label_cell(one.label), *shares, f"{one.support:,}", f"{one.predicted:,}")
+    return table
+
+
+def _coverage(shown: "list[ClassCoverage]", max_classes: int | None) -> Table:
+    if max_classes is not None and len(shown) > max_classes:
+        shown = sorted(shown, key=lambda figures: -figures.n_answers)[:max_classes]
+    table = new_table(["Class"], ["Share answered", "Precision", "Answers"])
+    for label, *shares, n_answers in shown:
+        cells = ("" if share is None else f"{share:.3f}" for share in shares)
+        table.add_row(label_cell(label), *cells, f"{n_answers:,}")
     return table
 
 

@@ -1,9 +1,11 @@
 """A report in words, the same for the terminal and the page."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from fasttextcat.decisions.record import HeldOutScore
     from fasttextcat.evaluation.figures import Figures
     from fasttextcat.metrics.resampling import Interval
 
@@ -81,3 +83,23 @@ def notes(report: "Figures") -> list[str]:
             f"{examples}{', ...' if len(unseen) > 5 else '.'}"
         )
     return lines
+
+
+def coverage_summary(report: "Figures") -> str | None:
+    if (coverage := report.coverage) is None:
+        return None
+    least = coverage.min_probability
+    rule = "for each class" if isinstance(least, Mapping) else f"of {least:.4g}"
+    share = f"{coverage.n_answered:,} of {counted(report.n_texts, 'text')}"
+    precision = (
+        "" if coverage.precision is None else f", with a precision of {coverage.precision:.4f}"
+    )
+    share += f" ({coverage.share_answered:.1%})"
+    return f"With a minimum probability {rule}, the model answers {share}{precision}."
+
+
+def held_out_summary(score: "HeldOutScore", multilabel: bool) -> str:
+    return (
+        f"{'micro F1' if multilabel else 'accuracy'} {score.value:.3f} "
+        f"(95% interval {score.low:.3f} to {score.high:.3f}, on {counted(score.n_texts, 'text')})"
+    )

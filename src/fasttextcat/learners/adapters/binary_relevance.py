@@ -12,7 +12,7 @@ from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.learners.base.learner import Learner, Rewrite
-from fasttextcat.learners.base.traits import FitContext
+from fasttextcat.learners.base.traits import FitContext, Traits
 
 
 def for_label_sets(learner: Learner) -> Learner:
@@ -21,6 +21,8 @@ def for_label_sets(learner: Learner) -> Learner:
 
 class BinaryRelevance(Learner, stored_as="PerLabel"):
     """One two-class copy of `learner` for each label."""
+
+    traits = Traits(multilabel=True)
 
     learners_: list[Learner | float]  # a label that every row has, or none, gets a fixed score
 

@@ -2,8 +2,9 @@
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -24,6 +25,7 @@ AnyLearner = Any  # one of the package's learners, or a scikit-learn classifier
 
 _LEAST_PROBABILITY = 1e-12  # keeps the logarithm of a zero finite
 _KEYED_BY_CLASS = ("class_weight", "sampling_strategy")
+_GRIDS = ("param_grid", "param_distributions")
 
 
 @runtime_checkable
@@ -58,6 +60,10 @@ def named_class_weights(estimator: object) -> dict[str, Mapping[Label, float]]:
         for name, value in params.items()
         if name.endswith("class_weight") and isinstance(value, Mapping)
     }
+
+
+def _each(change: Callable[[object], object], values: object) -> object:
+    return list(map(change, values)) if isinstance(values, list | tuple) else values
 
 
 class ScikitLearnAdapter(Learner, stored_as="Foreign"):
@@ -100,7 +106,9 @@ class ScikitLearnAdapter(Learner, stored_as="Foreign"):
     @property
     def traits(self) -> Traits:
         has_log_odds = hasattr(self.estimator, "predict_proba")
-        return Traits(log_odds_per_score=1.0 if has_log_odds else LOG_ODDS_PER_MARGIN)
+        return Traits(
+            multilabel=True, log_odds_per_score=1.0 if has_log_odds else LOG_ODDS_PER_MARGIN
+        )
 
     def tuning_grid(self) -> Grid:
         C = getattr(self.estimator, "C", None)
@@ -110,17 +118,26 @@ class ScikitLearnAdapter(Learner, stored_as="Foreign"):
         """The estimator sees class codes, so parameters that name classes must name those."""
         codes = {targets.classes.tolist()[code]: code for code in self._seen.tolist()}
         labels = set(given.classes.tolist())
-        params: Params = {}
+
+        def translated(name: str, value: object) -> object:
+            own = name.rpartition("__")[2]
+            if own in _GRIDS and isinstance(value, Mapping):
+                return {key: _each(partial(translated, key), x) for key, x in value.items()}
+            if own in _GRIDS:
+                return _each(partial(translated, name), value)
+            if own == "constant" and np.isscalar(value):
+                return codes.get(value, value)
+            if own not in _KEYED_BY_CLASS or not isinstance(value, Mapping):
+                return value
+            is_yes_or_no = given.multilabel or "estimator__" in name  # as in OneVsRestClassifier
+            if is_yes_or_no and value.keys() <= {0, 1} and not value.keys() <= labels:
+                return value
+            given.class_factors(value)  # refuses a name that is no class
+            return {codes[label]: value[label] for label in value.keys() & codes}
+
         found = self.estimator.get_params() if has_params(self.estimator) else {}
-        for name, value in found.items():
-            if name.endswith(_KEYED_BY_CLASS) and isinstance(value, Mapping):
-                if given.multilabel and value.keys() <= {0, 1} - labels:
-                    continue  # for each label's no and yes
-                given.class_factors(value)  # refuses a name that is no class
-                params[name] = {codes[label]: value[label] for label in value.keys() & codes}
-            elif name.rpartition("__")[2] == "constant" and np.isscalar(value) and value in codes:
-                params[name] = codes[value]
-        return params
+        params = {name: translated(name, value) for name, value in found.items()}
+        return {name: value for name, value in params.items() if value is not found[name]}
 
     def score_rows(self, source: RowSource) -> Floats:
         if self.multilabel_:

@@ -14,7 +14,7 @@ class CountingMixin(ProbabilityMixin):
 
     @property
     def traits(self) -> Traits:
-        return Traits(negative_values=False, features=COUNTS)
+        return Traits(multilabel=True, negative_values=False, features=COUNTS)
 
     @property
     def decision_function(self) -> Callable[[Matrix], Floats]:

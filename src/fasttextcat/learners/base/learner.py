@@ -24,6 +24,7 @@ from fasttextcat.learners.base.traits import BARE_MATRIX, FitContext
 from fasttextcat.learners.stores.weights import LinearWeights
 
 _COST_FACTORS = (1, 0.5, 2, 0.25, 4, 0.125, 0.05, 10)
+_SHARED_ATTRIBUTES = ("classes_", "multilabel_", "n_features_in_", "answers_as_matrix_")
 LEAST_PRIOR = 1e-30  # that of a class without rows, whose logarithm must be finite
 
 Grid = dict[str, list[object]]
@@ -41,8 +42,8 @@ class Learner(RowScorer, Classifier):
     """The base of every classifier of matrix rows.
 
     A subclass gives `learn` and `score_rows`, and `traits` where it differs from the usual. To be
-    saved or pickled it extends `fitted_state` and `restore_fitted`, and takes a name for the
-    file, as in `class Mine(Learner, stored_as="Mine")`.
+    saved it takes a name for the file, as in `class Mine(Learner, stored_as="Mine")`. All its
+    attributes are stored, unless it extends `fitted_state` and `restore_fitted`.
     """
 
     short_names: ClassVar[tuple[str, ...]] = ()  # for --learner, beside the class's name
@@ -103,6 +104,16 @@ class Learner(RowScorer, Classifier):
         self.check_signs(rows)
         self.take_shape(rows.n_terms, targets)
         self.learn(rows, targets, context)
+        if not type(self).__module__.startswith("fasttextcat."):
+            self._check_scores(rows.slice(0, min(len(rows), 3)))
+
+    def _check_scores(self, rows: Rows) -> None:
+        scores, shape = np.asarray(self.score_rows(rows)), (len(rows), self.n_outputs_)
+        if scores.dtype != np.float32 or scores.shape != shape:
+            raise InputError(
+                f"{type(self).__name__}.score_rows gave {scores.dtype} of shape {scores.shape}, "
+                f"not float32 of shape {shape}: a row for each row, and `n_outputs_` columns."
+            )
 
     def take_shape(self, n_terms: int, targets: Targets) -> None:
         """Sets the attributes that every fitted learner has."""
@@ -156,11 +167,17 @@ class Learner(RowScorer, Classifier):
         return Workload(0, "")
 
     def fitted_state(self) -> StateDict:
-        return super().fitted_state() | {"n_features": self.n_features_in_}
+        state = super().fitted_state() | {"n_features": self.n_features_in_}
+        if type(self).fitted_state is Learner.fitted_state:
+            known = {*self.get_params(deep=False), *_SHARED_ATTRIBUTES}
+            state["attributes"] = {name: x for name, x in vars(self).items() if name not in known}
+        return state
 
     def restore_fitted(self, state: State) -> None:
         super().restore_fitted(state)
         self.n_features_in_ = state.integer("n_features", 1)
+        if type(self).fitted_state is Learner.fitted_state:
+            vars(self).update(state.get("attributes", dict))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

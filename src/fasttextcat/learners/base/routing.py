@@ -1,6 +1,7 @@
 """scikit-learn's metadata routing, by which its meta-estimators pass on `sample_weight`."""
 
 import copy
+import inspect
 from typing import TYPE_CHECKING, Self
 
 from fasttextcat._storage.estimator import StoredEstimator
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from sklearn.utils.metadata_routing import MetadataRequest
 
 _METADATA = {
-    "fit": ("sample_weight",),
+    "fit": ("sample_weight", "groups"),
     "partial_fit": ("classes", "sample_weight"),
     "score": ("sample_weight",),
 }
@@ -27,10 +28,13 @@ class RoutingMixin(StoredEstimator):
 
         if hasattr(self, "_metadata_request"):
             return copy.deepcopy(self._metadata_request)
+        # Groups are mostly meant for a splitter, so they need not be asked for or declined.
         requests = MetadataRequest(owner=type(self).__name__)
-        for method, names in _METADATA.items():
-            for name in names if hasattr(self, method) else ():
-                getattr(requests, method).add_request(param=name, alias=None)
+        for method in _METADATA:
+            for name in self._metadata_of(method):
+                getattr(requests, method).add_request(
+                    param=name, alias=False if name == "groups" else None
+                )
         return requests
 
     def set_fit_request(self, **aliases: bool | str | None) -> Self:
@@ -42,11 +46,15 @@ class RoutingMixin(StoredEstimator):
     def set_score_request(self, **aliases: bool | str | None) -> Self:
         return self._request("score", aliases)
 
+    def _metadata_of(self, method: str) -> list[str]:
+        taken = inspect.signature(getattr(self, method)).parameters if hasattr(self, method) else ()
+        return [name for name in _METADATA[method] if name in taken]
+
     def _request(self, method: str, aliases: dict[str, bool | str | None]) -> Self:
         requests = self.get_metadata_routing()
         for name, alias in aliases.items():
-            if name not in _METADATA[method]:
-                raise InputError(f"{method} takes {' and '.join(_METADATA[method])}, not {name}.")
+            if name not in (names := self._metadata_of(method)):
+                raise InputError(f"{method} takes {' and '.join(names)}, not {name}.")
             getattr(requests, method).add_request(param=name, alias=alias)
         self._metadata_request = requests
         return self

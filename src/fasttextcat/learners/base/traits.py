@@ -37,11 +37,13 @@ class Traits:
         Whether a score of 1 or more for a row's own class means that the row fits.
     solves_costs_together : bool
         Whether it heeds `Targets.output_costs`, so that one fit can try several values of `C`.
+    ignores_weight_scale : bool
+        Whether a text classifier scales `sample_weight` to a mean of 1 for it.
     quantised : bool
         Whether its weights are rounded to bytes when `quantise` is None.
     """
 
-    multilabel: bool = True
+    multilabel: bool = False
     unlabelled: bool = False
     negative_values: bool = True
     features: Mapping[str, object] = field(default_factory=recipe.PARAMS.copy)
@@ -53,6 +55,7 @@ class Traits:
     log_odds_per_score: float = 1.0
     has_margins: bool = False
     solves_costs_together: bool = False
+    ignores_weight_scale: bool = False
     quantised: bool = False
 
 

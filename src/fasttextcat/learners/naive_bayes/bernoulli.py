@@ -25,7 +25,7 @@ class BernoulliNB(NaiveBayes, stored_as="BernoulliNB"):
     """
 
     short_names = ("bernoulli-nb",)
-    traits = Traits(features=COUNTS)
+    traits = Traits(multilabel=True, features=COUNTS)
 
     _on_bare_matrix: bool
 

@@ -1,0 +1,34 @@
+"""A model's answers beside the true labels that a user gives."""
+
+from fasttextcat._base.arrays import Doubles, Labels, SampleWeight
+from fasttextcat._data.labels import as_label_column
+from fasttextcat._data.matrices import as_rows, as_sample_weights
+from fasttextcat._data.texts import TextInput
+from fasttextcat.decisions.answers import Answers
+from fasttextcat.decisions.record import Record
+from fasttextcat.errors import InputError
+from fasttextcat.metrics.label_matrix import LabelMatrix, check_lengths, label_matrix
+from fasttextcat.pipeline.fitted import FittedPipeline
+
+
+def record_on(
+    pipeline: FittedPipeline, texts: TextInput, labels: Labels, sample_weight: SampleWeight
+) -> Record:
+    """How the answers to these texts fare. Those without a label do not count."""
+    column = labels if labels is None or hasattr(labels, "tocsr") else as_label_column(labels)
+    if (found := label_matrix(column)).multilabel != pipeline.multilabel and found.marks.nnz:
+        form = "a list of labels" if pipeline.multilabel else "one label"
+        raise InputError(f"This model answers with {form} a text. Give the true labels so too.")
+    answers, truth = pipeline.answers(texts), label_matrix(column, pipeline.classes)
+    check_lengths(len(truth), len(answers.reasons), "texts")
+    weights = as_sample_weights(sample_weight, len(truth)) * ~truth.missing
+    return record_of(answers, truth, weights, pipeline.separator)
+
+
+def record_of(
+    answers: Answers, truth: LabelMatrix, weights: Doubles, separator: str | None
+) -> Record:
+    """Where labels are paths, an answer above the true label is right too."""
+    if separator is not None:
+        truth = truth.with_ancestors(separator)
+    return Record.of(answers, as_rows(truth.over(answers.labels).marks), weights)
