@@ -59,3 +59,11 @@ def test_a_saved_learner_answers_as_it_did_in_memory(kind, change, tmp_path):
     loaded = ftc.load(tmp_path / "model.ftc")
     assert loaded.get_params() == learner.get_params()
     np.testing.assert_array_equal(loaded.decision_function(X), learner.decision_function(X))
+
+
+def test_changed_thresholds_are_still_refused_after_saving(tmp_path):
+    texts, label_sets = ["tax", "tax fraud", "hello"] * 4, [["tax"], ["fraud", "tax"], []] * 4
+    model = ftc.TextClassifier(ftc.MultinomialNB()).partial_fit(texts, label_sets)
+    model.set_params(thresholds=0.9).save(tmp_path / "model.ftc")
+    with pytest.raises(ftc.InputError, match="keeps the thresholds"):
+        ftc.load(tmp_path / "model.ftc").partial_fit(texts, label_sets)

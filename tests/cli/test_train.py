@@ -1,7 +1,9 @@
+import re
+
 import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
-from synthetic import unit_rows_and_labels
+from synthetic import texts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
 from fasttextcat.classifier import trainer_for
@@ -198,3 +200,46 @@ def test_em_learns_from_unlabelled_rows_and_files(command, jsonl, examples):
     assert "20 texts and 140 unlabelled texts" in out
     expected = ftc.TextClassifier(ftc.EM()).fit(texts, labels).predict_proba(texts)
     np.testing.assert_array_equal(ftc.load("m.ftc").predict_proba(texts), expected)
+
+
+@pytest.fixture
+def plenty(jsonl):
+    texts, labels = texts_and_labels(n_rows=3000, n_terms=3000, n_classes=3, length=12)
+    jsonl("new.jsonl", text=texts[1500:], label=labels[1500:])
+    return jsonl("old.jsonl", text=texts[:1500], label=labels[:1500], thread=[*range(500)] * 3)
+
+
+def test_it_says_how_good_the_model_is_and_so_does_inspect(command, plenty):
+    out = command("train", plenty, "-o", "m.ftc", "--group", "thread").out
+    data = ftc.read(plenty)
+    model = ftc.TextClassifier().fit(data.texts, data.labels, groups=[*range(500)] * 3)
+    low, high = model.held_out_interval_
+    said = f"accuracy {model.held_out_score_:.3f} (95% interval {low:.3f} to {high:.3f}"
+    assert said in out
+    assert said in command("inspect", "m.ftc").out
+
+
+def test_it_counts_copies_with_conflicting_labels(command, jsonl, examples):
+    texts, labels = examples
+    data = jsonl("d.jsonl", text=texts + texts[:5], label=labels + labels[:3] + ["other"] * 2)
+    assert "2 texts in 4 records. `fasttextcat audit`" in command("train", data, "-o", "m").out
+
+
+@pytest.mark.parametrize("more", [[], ["--per-class"]])
+def test_a_precision_is_saved_and_evaluate_measures_it(command, plenty, more):
+    out = command("train", plenty, "-o", "m.ftc", "--precision", 0.95, *more).out
+    new = ftc.read("new.jsonl")
+    coverage = ftc.evaluate(ftc.load("m.ftc"), new.texts, new.labels).coverage
+    assert coverage.precision >= 0.94
+    assert abs(int(re.search(r"about (\d+)%", out)[1]) / 100 - coverage.share_answered) < 0.08
+    assert f"{coverage.share_answered:.1%}" in command("evaluate", "m.ftc", "new.jsonl").out
+    answers = command("predict", "m.ftc", "new.jsonl").records
+    assert sum(one["label"] is not None for one in answers) == coverage.n_answered
+    assert "of 0.4," in command("evaluate", "m.ftc", "new.jsonl", "--min-probability", 0.4).out
+
+
+def test_costs_are_saved_and_a_wrong_one_is_named(command, data):
+    assert command("train", data, "-o", "m.ftc", "--cost", "class 1=20").status == 0
+    assert ftc.load("m.ftc").costs == {"class 1": 20}
+    for cost, cause in ("class 1", "such as fraud=20"), ("froud=2", "froud"):
+        assert cause in command("train", data, "-o", "n.ftc", "--cost", cost).err

@@ -39,3 +39,18 @@ def test_it_is_saved_and_pickled(kind, tmp_path):
     model.save(tmp_path / "model.ftc")
     for copy in ftc.load(tmp_path / "model.ftc"), pickle.loads(pickle.dumps(model)):
         np.testing.assert_array_equal(copy.predict_proba(TEXTS), model.predict_proba(TEXTS))
+
+
+def test_it_gets_one_problem_at_a_time_unless_it_asks_for_lists(kind):
+    assert ftc.TextClassifier(ftc.ECOC(kind())).fit(TEXTS, LABELS).score(TEXTS, LABELS) > 0.9
+    with pytest.raises(ftc.InputError, match="one label a row"):
+        ftc.TextClassifier(kind()).fit(TEXTS, [[label] for label in LABELS])
+
+
+def test_scores_of_the_wrong_type_are_blamed_on_score_rows(kind):
+    class Doubles(kind):
+        def score_rows(self, source):
+            return super().score_rows(source).astype(np.float64)
+
+    with pytest.raises(ftc.InputError, match="score_rows gave float64"):
+        ftc.TextClassifier(Doubles()).fit(TEXTS, LABELS)

@@ -102,3 +102,14 @@ def test_more_weight_on_a_rare_class_never_lowers_its_recall(how, unit):
         recalls.append((model.decision_function(rare[10:]) > 0).mean())
     assert recalls == sorted(recalls)
     assert recalls[-1] > recalls[0]
+
+
+@pytest.mark.parametrize("small", [1e-6, 0.05])
+def test_rows_of_little_weight_do_not_sink_their_class(small):
+    texts, labels = texts_and_labels(n_rows=1600, n_terms=3000, n_classes=2, length=8)
+    weights = [small if x == "class 0" and i % 4 == 0 else 1 for i, x in enumerate(labels[:800])]
+    plain, weighted = (
+        ftc.TextClassifier(ftc.MarkovChain()).fit(texts[:800], labels[:800], x)
+        for x in (None, weights)
+    )
+    assert weighted.score(texts[800:], labels[800:]) > plain.score(texts[800:], labels[800:]) - 0.03

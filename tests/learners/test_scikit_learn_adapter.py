@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -91,8 +92,9 @@ def skewed(labels):
         lambda model: make_pipeline(MaxAbsScaler(), model),
         lambda model: ftc.Hierarchy(model),
         lambda model: ftc.ECOC(model),
+        lambda model: GridSearchCV(LogisticRegression(), [{"class_weight": [model.class_weight]}]),
     ],
-    ids=["alone", "pipeline", "hierarchy", "ecoc"],
+    ids=["alone", "pipeline", "hierarchy", "ecoc", "grid"],
 )
 def test_class_weights_reach_the_class_that_they_name(labels, wrap):
     X, y = skewed(labels)
@@ -117,3 +119,10 @@ def test_a_constant_answer_is_the_class_that_it_names():
 def test_a_weight_for_no_class_is_refused():
     with pytest.raises(ftc.InputError, match="not a class"):
         as_learner(LogisticRegression(class_weight={0: 50})).fit(*skewed([1, 2, 3]))
+
+
+def test_weights_for_no_and_yes_reach_the_copies_of_one_vs_rest():
+    X, y = skewed(["b", "a", "c"])
+    model = OneVsRestClassifier(LogisticRegression(class_weight={0: 1, 1: 5}))
+    found = as_learner(model).fit(X, y).decision_function(X)
+    np.testing.assert_allclose(found, model.fit(X, y).decision_function(X), atol=1e-4)

@@ -129,3 +129,11 @@ def test_the_manuals_example(frame_of, tmp_path, monkeypatch):
     }
     scored = run_examples(ROOT / "docs/spark.md", frames)["scored"]
     assert [row.label for row in scored.collect()] == labels
+
+
+def test_near_copies_and_groups_are_held_out_as_on_one_machine(frame_of, tmp_path):
+    texts, labels = TEXTS[4:2004] + [f"RE: {text}" for text in TEXTS[4:2004]], LABELS[4:2004] * 2
+    threads = [row // 3 for row in range(2000)] * 2
+    frame = frame_of({"text": texts, "label": labels, "thread": threads}, n_partitions=3)
+    model = spark.fit(ftc.TextClassifier(), frame, group="thread")
+    assert_same_file(model, ftc.TextClassifier().fit(texts, labels, groups=threads), tmp_path)

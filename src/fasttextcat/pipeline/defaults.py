@@ -21,7 +21,7 @@ from fasttextcat.learners.svm import LinearSVM
 _MAX_EXACT_CLASSES = 2000  # the default puts accuracy first for longer than a bare LinearSVM
 _MANY_CLASSES = 16
 _LONG = 64  # tokens a text; each halving below takes a quarter off the power of the class weights
-_EVEN, _STEEP = 0.98, 0.3
+_EVEN = 0.98
 _BY_THE_LABELS = {"C": None, "tol": None, "negatives": None, "class_weight": "auto"}
 
 
@@ -79,7 +79,7 @@ def _suited_to_skew(shares: Doubles, length: float) -> Params:
     if evenness > _EVEN:
         return {}
     balance = 1 - math.ceil(min(math.log2(_LONG / max(length, 1)), 4)) / 4
-    return {"C": 0.5 if balance == 0 and evenness < _STEEP else 1.0, "class_weight": balance}
+    return {"C": 1.0 if balance else 0.5, "class_weight": balance}
 
 
 def suited_vectorizer(learner: Learner) -> Vectorizer:

@@ -111,29 +111,44 @@ def sketch(
     `is_common` has a power of two of places, and says which shingles to leave out.
     """
     cdef Buffer memory = Buffer()
-    cdef Py_ssize_t row, i, j, place, size, budget = 0
+    cdef Py_ssize_t row, i, size, n_low, budget = 0
     cdef uint64_t* shingles
-    cdef uint32_t* lowest
-    cdef uint32_t key
+    cdef uint64_t* low
+    cdef uint64_t bound
     with nogil:
         for row in range(sequences.size):
-            shingles = <uint64_t*>room(memory, (sequences.at[row].size + 1) * sizeof(uint64_t))
+            shingles = <uint64_t*>room(memory, (sequences.at[row].size + 1) * 2 * sizeof(uint64_t))
             size = shingles_of(sequences.at[row], &hashes[0], length, shingles, &wholes[row])
-            lowest = &sketches[row, 0]
             for i in range(WIDTH):
-                lowest[i] = 0xFFFFFFFFU
-            for i in range(size):
-                key = shingles[i] >> 32
-                if key >= lowest[WIDTH - 1] or is_common[shingles[i] & (is_common.shape[0] - 1)]:
-                    continue
-                place = 0
-                for j in range(WIDTH):
-                    place += lowest[j] < key
-                if lowest[place] != key:
-                    for j in range(WIDTH - 1, place, -1):
-                        lowest[j] = lowest[j - 1]
-                    lowest[place] = key
+                sketches[row, i] = 0xFFFFFFFFU
+            if size > 3 * WIDTH:  # the lowest few nearly always fill the sketch
+                low, n_low, bound = shingles + size, 0, <uint64_t>-1 // size * (5 * WIDTH // 3)
+                for i in range(size):
+                    low[n_low] = shingles[i]
+                    n_low += shingles[i] < bound
+                keep_lowest(low, n_low, is_common, &sketches[row, 0])
+            if sketches[row, WIDTH - 1] == 0xFFFFFFFFU:
+                keep_lowest(shingles, size, is_common, &sketches[row, 0])
             spend(&budget, 50 + 10 * sequences.at[row].size)
+
+
+cdef inline void keep_lowest(
+    const uint64_t* shingles, Py_ssize_t size, const uint8_t[::1] is_common, uint32_t* sketch
+) noexcept nogil:
+    cdef uint32_t[WIDTH + 1] below
+    cdef uint32_t key, is_there
+    cdef Py_ssize_t i, j
+    below[0] = 0
+    for i in range(size):
+        key, is_there = shingles[i] >> 32, 0
+        if key >= sketch[WIDTH - 1] or is_common[shingles[i] & (is_common.shape[0] - 1)]:
+            continue
+        for j in range(WIDTH):
+            is_there |= sketch[j] == key
+            below[j + 1] = sketch[j]
+        if not is_there:
+            for j in range(WIDTH):  # an insertion without branches
+                sketch[j] = min(sketch[j], max(below[j], key))
 
 
 def count_shingles(Texts sequences, const uint64_t[::1] hashes, int length, uint8_t[::1] counts):
@@ -156,14 +171,18 @@ cdef float likeness(const uint32_t* first, const uint32_t* second) noexcept nogi
     """The share of their shingles that two sketches have in common; 0 unless they are copies."""
     # Above the end of a full sketch, nothing is known of its text.
     cdef uint32_t last = min(first[WIDTH - 1], second[WIDTH - 1], 0xFFFFFFFEU)
-    cdef int i = 0, j = 0, shared = 0
-    while i < WIDTH and j < WIDTH and first[i] <= last and second[j] <= last:
-        shared += first[i] == second[j]
-        i, j = i + (first[i] <= second[j]), j + (second[j] <= first[i])
-    while i < WIDTH and first[i] <= last:
-        i += 1
-    while j < WIDTH and second[j] <= last:
-        j += 1
+    cdef int i = 0, j = 0, shared = 0, a, b
+    for a in range(WIDTH):
+        i += first[a] <= last
+        j += second[a] <= last
+    cdef int[WIDTH] is_shared
+    for b in range(WIDTH):
+        is_shared[b] = 0
+    for a in range(i):
+        for b in range(WIDTH):
+            is_shared[b] |= second[b] == first[a]
+    for b in range(WIDTH):
+        shared += is_shared[b]
     if 10 * shared < 7 * min(i, j) or (shared < 5 and (shared < 2 or max(i, j) - shared > 3)):
         return 0
     return <float>shared / (i + j - shared)
