@@ -2,8 +2,8 @@
 
     python tools/fuzz_files.py TARGET -max_total_time=60
 
-A target named for a format reads raw bytes, and compares Arrow's parser with the exact one, large
-batches with small, and the result with a peer's where there is one. A target `NAME-table` writes
+A target named for a format reads raw bytes, and compares large batches with small,
+and the result with a peer's where there is one. A target `NAME-table` writes
 an odd but valid table and expects it back. A finding is saved as crash-*; pass that to replay it.
 """
 
@@ -14,7 +14,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,7 @@ atheris.instrument_imports(include=["fasttextcat"]).__enter__()  # most imports 
 
 import fasttextcat as ftc  # noqa: E402
 from fasttextcat.io import open_writer  # noqa: E402
-from fasttextcat.io.formulas import unguarded  # noqa: E402
-from fasttextcat.io.reading.formats import delimited, jsonl, lines  # noqa: E402
+from fasttextcat.io.reading.formats import lines  # noqa: E402
 from fasttextcat.labeling.journal import Journal  # noqa: E402
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -70,9 +69,7 @@ def raw(format: str | None, data: bytes) -> Any:
     in_pieces = read(batch_bytes=24)
     if in_pieces or b"{" not in data:  # JSON Lines is refused if its first batch has no text
         same(in_pieces, found)
-    with ExitStack() as closer:
-        for module in delimited, jsonl, lines:
-            closer.enter_context(patch.object(module._Parser, "quick", lambda *_: None))
+    with patch.object(lines._Parser, "at_once", lambda *_: None):
         same(read(), found)
     return found if found and not found[2] else None
 
@@ -228,7 +225,7 @@ def written_table(table: Table) -> None:
     path = INPUT.with_suffix(table.pick([".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"]))
     with open_writer(path, ["text", "label"]) as writer:
         writer.write({}, {"text": table.texts, "label": table.labels})
-    table.expect(path, unguarded if path.suffix.endswith("sv") else str, quote='"')
+    table.expect(path, quote='"')
     if path.suffix == ".xlsx":
         cells = (cell for row in openpyxl.load_workbook(path).active for cell in row)
         assert all(cell.data_type != "f" for cell in cells)
@@ -245,7 +242,7 @@ def journal_table(table: Table) -> None:
             journal.add("taken back", *row)
             journal.take_back()
             journal.add(number, *row)
-    table.expect(path, unguarded)
+    table.expect(path)
 
 
 def binary_seed(suffix: str) -> bytes:

@@ -13,7 +13,6 @@ import pytest
 import released_samples as samples
 
 import fasttextcat as ftc
-from fasttextcat.io.formulas import unguarded
 from fasttextcat.labeling.journal import Journal
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.jsonl"))
@@ -46,7 +45,7 @@ def test_every_public_estimator_is_among_the_latest_models():
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_labelling_resumes_from_a_released_file(release, name, tmp_path):
     with closing(Journal(str(shutil.copy(release / name, tmp_path)))) as journal:
-        assert list(map(unguarded, journal.texts)) == samples.LABELLED
+        assert list(journal.texts) == samples.LABELLED
         assert journal.labels == samples.LABELLING_FILES[name]
 
 

@@ -1,33 +1,92 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all.
+
+A file is written under a hidden name, and locked meanwhile. One that nobody has locked was left by
+a killed process, so the next writer of the same path removes it.
+"""
 
 import os
 import stat
+import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary file that replaces `path` when the block ends without an error."""
+def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator[BinaryIO]:
+    """A binary file that replaces `path` when the block ends without an error.
+
+    Without `sync` it does not wait for the disk, so a power cut may leave the file short.
+    """
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as device:  # a pipe or /dev/null must not be renamed over
             yield device
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.partial")
+    stem = str(target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):x}"))
     try:
-        with open(partial, "xb") as file:
+        with _partial_file(stem) as file:
             if target.exists():
-                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+                os.chmod(file.name, stat.S_IMODE(target.stat().st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+            if sync:
+                os.fsync(file.fileno())
+            if sys.platform == "win32":  # which cannot rename an open file
+                file.close()
+            os.replace(file.name, target)
     except OSError as error:
-        if error.filename == str(partial):
+        if str(error.filename).startswith(stem):
             error.filename = os.fspath(path)
         raise
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _partial_file(stem: str) -> Iterator[BinaryIO]:
+    for attempt in count():
+        name = f"{stem}.{attempt}.partial"
+        _remove_if_abandoned(name)
+        try:
+            file = open(name, "xb")  # noqa: SIM115
+        except FileExistsError:
+            continue
+        with file:
+            if not _take(file):  # another writer found it before it was locked
+                continue
+            try:
+                yield file
+            except BaseException:
+                with suppress(OSError):
+                    if sys.platform == "win32":
+                        file.close()
+                    os.unlink(name)
+                raise
+            return
+
+
+def _remove_if_abandoned(name: str) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":  # which refuses while the file is open
+            os.unlink(name)
+        elif os.path.isfile(name):
+            with open(name, "r+b") as file:
+                if _take(file, without_locks=False):
+                    os.unlink(name)
+
+
+def _take(file: BinaryIO, without_locks: bool = True) -> bool:
+    """Locks the file, and says whether that worked and the file still has its name."""
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(file.fileno()), os.stat(file.name))
+    except (BlockingIOError, FileNotFoundError):
+        return False
+    except OSError:  # some network file systems have none
+        return without_locks

@@ -6,7 +6,7 @@ double a command's start-up, so arrays are put together from their buffers here.
 """
 
 import json
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence, Sized
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import _compute as kernels
 
-from fasttextcat._base.arrays import Mask
+from fasttextcat._base.arrays import Mask as Mask
 from fasttextcat.errors import InputError
 
 Array: TypeAlias = pa.Array
@@ -23,6 +23,8 @@ Array: TypeAlias = pa.Array
 STRING = pa.string()
 STRINGS = pa.list_(STRING)
 JSON = pa.json_()  # for values of mixed or nested types: each is its JSON text
+# A workbook's cell on its way into another workbook: its Python type's name, and its text.
+CELL = pa.struct({"workbook_type": STRING, "text": STRING})
 _NUMBERS = {bool: np.bool_, int: np.int64, float: np.float64}
 
 
@@ -52,13 +54,29 @@ def replace(array: Array, old: str, new: str, *, regex: bool = False) -> Array:
     return call(function, array, options=kernels.ReplaceSubstringOptions(old, new))
 
 
-def matches(array: Array, pattern: str) -> Array:
-    return call("match_substring_regex", array, options=kernels.MatchSubstringOptions(pattern))
+def matches(array: Array, pattern: str) -> Mask:
+    options = kernels.MatchSubstringOptions(pattern)
+    return to_mask(call("match_substring_regex", array, options=options))
 
 
-def extract(array: Array, pattern: str) -> Array:
-    """What the pattern's one named group matches in each string, or null."""
-    return call("extract_regex", array, options=kernels.ExtractRegexOptions(pattern)).flatten()[0]
+def take(array: Array, rows: NDArray[np.integer]) -> Array:
+    """array[rows], with null for a negative row."""
+    return call("take", array, from_numpy(rows, rows >= 0))
+
+
+def pick(array: Array, mask: Mask) -> Array:
+    return call("filter", array, from_numpy(mask))
+
+
+def amend(array: Array, mask: Mask, change: Callable[[Array], Array]) -> Array:
+    """The array, with the values under the mask changed."""
+    if not mask.any():
+        return array
+    return call("replace_with_mask", array, from_numpy(mask), change(pick(array, mask)))
+
+
+def end_to_end(*arrays: Array) -> Array:
+    return pa.concat_arrays(arrays)
 
 
 def trim(array: Array, characters: str) -> Array:
@@ -96,10 +114,22 @@ def from_numpy(values: NDArray[np.generic], valid: Mask | None = None) -> Array:
     return pa.Array.from_buffers(kind, len(values), [_bits(valid), data])
 
 
-def from_bytes(data: bytes, offsets: NDArray[np.integer], valid: Mask | None = None) -> Array:
+def from_bytes(
+    data: bytes | NDArray[np.uint8], offsets: NDArray[np.integer], valid: Mask | None = None
+) -> Array:
     """The strings data[offsets[i]:offsets[i + 1]], uncopied and unchecked."""
+    if offsets[-1] >= 2**31:
+        raise InputError("A batch of records takes over 2 GB as text. Split the longest ones.")
     buffers = [_bits(valid), pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
     return pa.Array.from_buffers(STRING, len(offsets) - 1, buffers)
+
+
+def from_spans(
+    data: bytes, starts: NDArray[np.integer], ends: NDArray[np.integer], present: Mask
+) -> Array:
+    """Copies of data[starts[i]:ends[i]], or null. The spans that are present must be in order."""
+    cuts = np.append(0, np.stack([starts[present], ends[present]], axis=1))
+    return take(from_bytes(data, cuts), np.where(present, 2 * np.cumsum(present) - 1, -1))
 
 
 def from_encoded(texts: Sequence[bytes | None]) -> Array:
@@ -171,6 +201,20 @@ def to_values(array: Array) -> list[Any]:
         raise InputError(f"A column of JSON holds {error.doc!r:.60}, which is not JSON.") from None
 
 
+def to_bytes(strings: Array) -> list[bytes]:
+    """Strings that may not be UTF-8. A null gives None."""
+    return strings.view(pa.binary()).to_pylist()
+
+
+def to_mask(flags: Array) -> Mask:
+    """Null counts as false."""
+    mask = np.ones(len(flags), bool)
+    for bits in filter(None, flags.buffers()):
+        unpacked = np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")
+        mask &= unpacked[flags.offset :][: len(flags)].view(bool)
+    return mask
+
+
 def int32_view(array: Array, extra: int = 0) -> NDArray[np.int32]:
     """The values of an int32 array or, with one extra, the offsets of strings or lists."""
     if not len(array):
@@ -192,13 +236,6 @@ def first_bytes(strings: Array) -> NDArray[np.uint8]:
     firsts: NDArray[np.uint8] = data.take(offsets[:-1] - offsets[0], mode="clip")
     firsts[offsets[1:] == offsets[:-1]] = 0
     return firsts
-
-
-def byte_set(members: bytes) -> Mask:
-    """A table that says of each byte whether it is among `members`."""
-    table = np.zeros(256, bool)
-    table[list(members)] = True
-    return table
 
 
 def distinct(array: Array) -> tuple[Array, Array]:

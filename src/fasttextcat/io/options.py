@@ -13,6 +13,7 @@ FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]
 
 STANDARD_STREAM = "-"
+KEPT_PREFIX = "input_"  # for a kept field that has the name of an answer
 WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "excel")
 READ_FORMATS = (*WRITE_FORMATS, "fasttext", "lines", "svmlight", "arff", "folder")
 
@@ -37,7 +38,7 @@ class ReadOptions:
         those, and False reads no labels.
     id: the column of identifiers. By default, `id` if there is one; False reads none.
     keep: more columns, to be carried through as written.
-    keep_all: whether to keep every named column of a table.
+    keep_all: whether to keep every column, or every field of a JSON record.
     format: one of READ_FORMATS. By default, the extension decides, or else the first lines.
     encoding: how the bytes of a text format become text.
     separator: the character between fields, or "tab". By default, the header's.

@@ -5,7 +5,6 @@ import random
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat.io.reading.formats import delimited
 
 TEXTS, LABELS = ["café, très bon", "2020-01-01", "NA"], ["Home & Garden", "007", "True"]
 CLEAN = 'text,label\n"café, très bon",Home & Garden\n2020-01-01,007\nNA,True\n'
@@ -54,7 +53,7 @@ def test_reads_what_the_csv_module_writes(saved, seed):
 
 
 @pytest.mark.parametrize("separator", [",", "\t"])
-def test_the_quick_and_exact_parsers_agree_on_any_bytes(saved, monkeypatch, separator):
+def test_any_bytes_read_the_same_in_blocks_of_any_size(saved, separator):
     rng = random.Random(0)
     cells = ["a", "b c", "", " ", '5" disk', '"q"', '"x\ny"', '""', 'a""', '"', '"a" b', '"a,\tb"']
     cells += ['a"', '"a\t\nb\t"']
@@ -69,13 +68,22 @@ def test_the_quick_and_exact_parsers_agree_on_any_bytes(saved, monkeypatch, sepa
         corpora = (ftc.read(path, keep="k", on_error="mark", **options) for path in paths)
         return [(list(corpus.texts), corpus.kept, corpus.errors) for corpus in corpora]
 
-    quick, in_pieces = outcomes(), outcomes(batch_bytes=9)
-    monkeypatch.setattr(delimited._Parser, "quick", lambda *_: None)
-    assert quick == outcomes() == in_pieces
+    assert outcomes() == outcomes(batch_bytes=9)
 
 
-def test_a_well_formed_file_needs_no_python_per_record(saved, monkeypatch):
-    monkeypatch.delattr(delimited._Parser, "exact")
+def test_a_bad_byte_costs_only_the_text(saved):
+    path = saved("a.csv", b"id,text\nT1,a\nT2,caf\xe9\n")
+    corpus = ftc.read(path, keep="text", on_error="mark")
+    assert (corpus.ids, corpus.texts, list(corpus.errors)) == (["T1", "T2"], ["a", ""], [1])
+    assert corpus.kept == {"text": ["a", "caf\ufffd"]}
+
+
+def test_keeping_all_keeps_columns_with_no_name(saved):
+    corpus = ftc.read(saved("a.csv", ",,text,\n17,x,a,\n"), keep_all=True)
+    assert corpus.kept == {"": ["17"], "Unnamed: 1": ["x"], "text": ["a"]}
+
+
+def test_a_quote_inside_a_plain_field_is_text(saved):
     rows = '1,"a, ""b""\nc",x\r\n2,a 5" disk,y\r\n3,,\r\n' * 5000
     corpus = ftc.read(saved("a.csv", "id,text,label\r\n" + rows), batch_bytes=10_000)
     assert corpus.texts == ['a, "b"\nc', 'a 5" disk', ""] * 5000

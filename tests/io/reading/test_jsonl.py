@@ -1,10 +1,10 @@
 import json
 import random
+import re
 
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat.io.reading.formats import jsonl
 
 
 def lines(*records):
@@ -19,8 +19,7 @@ def test_labels_keep_their_type(saved, labels):
     assert corpus.texts == ["2020-01-01"] * 2
 
 
-def test_a_uniform_file_needs_no_python_per_record(saved, monkeypatch):
-    monkeypatch.delattr(jsonl._Parser, "exact")
+def test_a_uniform_file_keeps_its_gaps(saved):
     records = [
         {"id": n, "text": f"é {n}" if n % 3 else None, "score": n / 4, "more": {"a": [n]}}
         | ({"labels": ["a", "b"]} if n % 5 == 0 else {})
@@ -42,23 +41,46 @@ def test_types_may_change_from_record_to_record(saved, seed):
     assert repr(corpus.kept["k"]) == repr(values)
 
 
-def test_the_quick_and_exact_parsers_agree_on_damaged_files(saved, monkeypatch):
+def test_a_line_is_refused_exactly_if_python_refuses_it(saved):
     rng = random.Random(0)
-    whole = lines(*({"text": f"t{n}", "other": {"a": [n, "x"]}, "k": n} for n in range(4)))
-    paths = []
-    for number in range(400):
+    record = {"text": 'é👍 "q"\n' + "x" * 70, "o": {"a": [-1.5e-7, True, None, {}, []]}, "k": 10}
+    whole, damaged = json.dumps(record), []
+    for _ in range(5000):
         start = rng.randrange(len(whole))
-        filling = rng.choice(["", "", "\n", '"', "}", "{", ",", "]"])
-        damaged = whole[:start] + filling + whole[start + rng.randrange(12) :]
-        paths.append(saved(f"{number}.jsonl", whole[: whole.index("\n") + 1] + damaged))
+        filling = rng.choice(["", "", *'"{}[],:\\0-.eu \t\x01', "NaN"])
+        damaged.append(whole[:start] + filling + whole[start + rng.randrange(3) :])
+    corpus = ftc.read(saved("a.jsonl", "\n".join(damaged)), keep="o", on_error="mark")
+    for row, line in enumerate(damaged):
+        try:
+            expected = json.loads(line, parse_constant=lambda _: None)
+        except ValueError:
+            assert f"line {row + 1}:" in corpus.errors[row]
+            continue
+        assert row not in corpus.errors
+        expected = {key.strip(): value for key, value in expected.items()}
+        assert corpus.texts[row] == re.sub("[\ud800-\udfff]", "\ufffd", expected.get("text", ""))
+        assert corpus.kept["o"][row] == expected.get("o")
+    assert 1000 < len(corpus.errors) < 4000
 
-    def outcomes():
-        corpora = (ftc.read(path, keep="k", on_error="mark") for path in paths)
-        return [(list(corpus.texts), corpus.kept, corpus.errors) for corpus in corpora]
 
-    quick = outcomes()
-    monkeypatch.setattr(jsonl._Parser, "quick", lambda *_: None)
-    assert quick == outcomes()
+def test_dotted_names_reach_nested_fields(saved):
+    records = [
+        {"meta": {"body": "a", "source": {"url": "u"}}},
+        {"meta.body": "b", "meta": {"body": "hidden"}},
+        {"meta": None},
+        {"Meta": {"source.url": 7, "body": "d"}},
+    ]
+    corpus = ftc.read(saved("a.jsonl", lines(*records)), text="meta.body", keep="meta.source.url")
+    assert corpus.texts == ["a", "b", "", "d"]
+    assert corpus.kept == {"meta.source.url": ["u", None, None, 7]}
+
+
+def test_keeping_all_gives_a_column_for_each_field_or_says_why_not(saved):
+    path = saved("a.jsonl", lines({"text": "a", "n": 1}, {"text": "b", "o": {"x": 2}}))
+    kept = {"text": ["a", "b"], "n": [1, None], "o": [None, {"x": 2}]}
+    assert ftc.read(path, keep_all=True).kept == kept
+    with pytest.raises(ftc.InputError, match="'o' only after line"):
+        ftc.read(path, keep_all=True, batch_bytes=25)
 
 
 def test_half_an_emoji_is_replaced_with_a_notice(saved):
@@ -87,6 +109,7 @@ def test_a_key_that_no_record_has_is_an_error(saved, options):
     ("record", "message"),
     [
         (b'{"text": "cut', "is not JSON"),
+        (b'{"o": ' + b"[" * 900 + b"]" * 900 + b"}", "too deeply nested"),
         (b"null", "is not a JSON object"),
         (b'[{"text": "a"}]', "jq -c"),
         (b'{"text": ["a"]}', "not a text"),

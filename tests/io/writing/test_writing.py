@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 import fasttextcat as ftc
 from fasttextcat.io import Coded, Ragged, open_writer
-from fasttextcat.io.writing import sinks
+from fasttextcat.io.writing import parquet_sink
 
 
 def write(path, *batches, **options):
@@ -114,7 +114,7 @@ def test_kept_parquet_columns_of_any_type(tmp_path):
 @pytest.mark.parametrize("row_group_bytes", [0, 1 << 20])
 @pytest.mark.parametrize("values", [[None, 1, 2.5], [None, [], ["a"]], [1, "a", {"b": 2}, None]])
 def test_parquet_widens_a_column_that_changes_type(saved, monkeypatch, values, row_group_bytes):
-    monkeypatch.setattr(sinks, "_ROW_GROUP_BYTES", row_group_bytes)
+    monkeypatch.setattr(parquet_sink, "_ROW_GROUP_BYTES", row_group_bytes)
     source = saved("in.jsonl", "".join(json.dumps({"text": "t", "k": v}) + "\n" for v in values))
     target = copy(source, source.with_name("a.parquet"), ["k"], batch_bytes=5)
     assert ftc.read(target, text="label", keep="k").kept["k"] == values
@@ -173,7 +173,7 @@ def test_standard_output_gets_each_batch_at_once(monkeypatch):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 def test_a_failed_run_leaves_the_earlier_file(saved, monkeypatch, name):
-    monkeypatch.setattr(sinks, "_ROW_GROUP_BYTES", 0)
+    monkeypatch.setattr(parquet_sink, "_ROW_GROUP_BYTES", 0)
     path = saved(name, "earlier")
     with pytest.raises(KeyError):
         write(path, {"label": ["a"]}, {})

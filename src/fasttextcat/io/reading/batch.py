@@ -19,6 +19,7 @@ class Batch:
 
     texts: as in `Corpus`. A missing text, or that of a marked record, is empty.
     kept: an Arrow array for each kept column, for `Writer.write`.
+    lines: with `keep_all`, JSON records that are bound for JSON Lines, in place of `kept`.
     errors: the reason for each marked row of the batch.
     start: how many records came before.
     bytes_done, bytes_total: progress through all inputs; the total is None for a pipe.
@@ -31,7 +32,7 @@ class Batch:
 
         self._records, self._source = records, source
         self.start, self.bytes_done, self.bytes_total = start, done, total
-        self.errors = records.errors
+        self.errors, self.lines = records.errors, records.lines
         columns = {
             role: {
                 wanted.names[0]: records.columns.get(wanted, pa.nulls(records.size))
@@ -78,6 +79,7 @@ class Batch:
                 {wanted: column.slice(first, size) for wanted, column in whole.columns.items()},
                 {row - first: reason for row, reason in whole.errors.items() if row in rows},
                 None if whole.matrix is None else whole.matrix[first : first + size],
+                whole.lines and whole.lines.rows(slice(first, first + size)),
             )
             yield Batch(part, self._source, self.start + first, self.bytes_done, self.bytes_total)
 

@@ -18,10 +18,17 @@ class Batches(Iterator[Batch]):
     """An iterator over the batches of some inputs. No batch is empty.
 
     `usual_text` are a model's text columns. An input that has none of them is read by `text`.
+    `output_format` says where kept values are bound, so that they can stay as the input has them.
     """
 
-    def __init__(self, paths: Paths, options: ReadOptions, usual_text: Sequence[str] = ()) -> None:
-        self._sources = [Source(path, options, usual_text) for path in as_paths(paths)]
+    def __init__(
+        self,
+        paths: Paths,
+        options: ReadOptions,
+        usual_text: Sequence[str] = (),
+        output_format: str | None = None,
+    ) -> None:
+        self._sources = [Source(p, options, usual_text, output_format) for p in as_paths(paths)]
         if not self._sources:
             raise InputError("There are no files to read. Pass a path, or a list of paths.")
         self._sizes = [_size(source.path) for source in self._sources]
@@ -39,6 +46,12 @@ class Batches(Iterator[Batch]):
     def notices(self) -> list[str]:
         """What a user should know of the inputs so far; complete after the last batch."""
         return [notice for source in self._sources for notice in source.notices] + self._empty
+
+    def require_kept(self) -> None:
+        """After the last batch, refuses a kept field that some input had in none of its records."""
+        for source in self._sources:
+            if source.lacks:
+                raise source.lacks[0]
 
     def _read(self) -> Generator[Batch, None, None]:
         from fasttextcat.io.reading.formats import choice
@@ -113,6 +126,7 @@ def read(
             for name, column in batch.kept.items():
                 corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
+    batches.require_kept()
     corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks)
     corpus.notices = batches.notices
     if label or any(cell is not None for cell in corpus.labels):

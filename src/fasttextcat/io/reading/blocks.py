@@ -1,63 +1,48 @@
-"""Cuts a text stream into blocks of records, for a quick parser with an exact one behind it."""
+"""Cuts a text stream into blocks of records, and reports the bad ones by their lines."""
 
-from collections import deque
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 import fasttextcat.io.arrow as arrow
+from fasttextcat._core.text.spans import line_offsets
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, decoded
-from fasttextcat.io.reading.source import Records, Source
+from fasttextcat.io.reading.source import Records, Source, Wanted
 from fasttextcat.io.reading.stream import Stream
 
 Row = TypeVar("Row")
+Problems = dict[int, BadRecord]  # by row of the block
 
 LONGEST_RECORD = 512 << 20
-_PIECES = 16  # a block that the quick parser refuses is tried again in this many
-_SMALLEST_SPLIT = 1 << 17
 
 
-class BlockParser:
-    """Each method gets bytes that start at a record, and whether the input ends with them. It
-    returns the whole records among them, and the number of bytes that those take.
-    """
-
+class BlockParser(ABC):
     def __init__(self, source: Source, line: int = 1) -> None:
         self.source = source
         self.line = line  # the number of the block's first line
 
-    def quick(self, data: bytes, last: bool) -> tuple[Records, int] | None:
-        """None if the block needs a closer look."""
-        return None
+    @abstractmethod
+    def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
+        """The whole records at the start of `data`, and the number of bytes that those take.
 
-    def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
-        raise NotImplementedError
-
-    def count_lines(self, data: bytes, end: int) -> int:
-        return count_lines(data, end)
+        `last` says that the input ends here. This moves `line` past the records.
+        """
 
     def __iter__(self) -> Iterator[Records]:
-        stream, size = self.source.stream(), self.source.options.batch_bytes
-        pieces: deque[bytes] = deque()
+        stream = self.source.stream()
+        size = min(self.source.options.batch_bytes, LONGEST_RECORD)  # positions have 32 bits
         pending, after_return, last = b"", False, False
         while not last:
-            is_piece = bool(pieces)
-            fresh = pieces.popleft() if pieces else stream.take(max(size, len(pending)))
+            data, last = stream.extend(pending, max(size, len(pending))), stream.ended
             if after_return:  # a CR LF may lie across two blocks
-                fresh, after_return = fresh.removeprefix(b"\n"), False
-            data, last = pending + fresh, stream.ended and not pieces
+                data, after_return = data.removeprefix(b"\n"), False
             if not data:
                 continue
-            parsed = self.quick(data, last)
-            if not parsed and not is_piece and len(fresh) > _SMALLEST_SPLIT:
-                step = len(fresh) // _PIECES + 1
-                pieces.extend(fresh[start : start + step] for start in range(0, len(fresh), step))
-                last = False
-                continue
-            records, used = parsed or self.exact(data, last)
-            self.line += self.count_lines(data, used)
+            records, used = self.parse(data, last)
             pending, after_return = data[used:], used == len(data) and data.endswith(b"\r")
             if len(pending) > LONGEST_RECORD:
                 raise InputError(
@@ -80,32 +65,56 @@ class BlockParser:
                 row = bad_row
             if row is not None:
                 rows.append(row)
+        self.line += len(lines)
         return rows, errors
 
+    def as_utf8(self, cells: arrow.Array, problems: Problems) -> arrow.Array:
+        """The cells with U+FFFD for each byte that is not UTF-8, which makes its row a problem."""
+        try:
+            cells.validate(full=True)
+        except pa.ArrowInvalid:
+            texts = arrow.to_bytes(cells)
+            for row, text in enumerate(texts):
+                try:
+                    decoded(text or b"")
+                except BadRecord as problem:
+                    problems.setdefault(row, problem)
+                    texts[row] = text.decode(errors="replace").encode()
+            return arrow.from_encoded(texts)
+        return cells
 
-def end_of_lines(data: bytes, last: bool = False, before: int | None = None) -> int:
+    def records(
+        self,
+        columns: dict[Wanted, arrow.Array],
+        is_record: arrow.Mask,
+        problems: Problems,
+        line_of: Callable[[int], int],
+    ) -> Records:
+        """The rows that are records. A bad one loses its text and label, and keeps the rest."""
+        rows, errors = np.flatnonzero(is_record), {}
+        for row in sorted(problems):
+            reason = self.source.reject(f"line {line_of(row)}", problems[row])
+            errors[int(np.searchsorted(rows, row))] = reason
+        if errors or len(rows) < len(is_record):
+            good = rows.copy()
+            good[list(errors)] = -1
+            for wanted, column in columns.items():
+                columns[wanted] = arrow.take(
+                    column, rows if wanted.role in ("id", "keep") else good
+                )
+        return Records(len(rows), columns, errors)
+
+
+def end_of_lines(data: bytes, last: bool = False) -> int:
     """Where the last whole line ends."""
     if last:
         return len(data)
-    feed = data.rfind(b"\n", 0, before)
-    return max(feed, data.rfind(b"\r", feed + 1, before)) + 1
+    feed = data.rfind(b"\n")
+    return max(feed, data.rfind(b"\r", feed + 1)) + 1
 
 
 def count_lines(data: bytes, end: int) -> int:
-    codes = np.frombuffer(data, np.uint8, end)
-    feeds = codes == ord("\n")
-    count = np.count_nonzero(feeds)
-    if data.find(b"\r", 0, end) >= 0:
-        returns = codes == ord("\r")
-        count += np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1]
-    return int(count)
-
-
-def split_lines(data: bytes, end: int, ending: bytes = b"\n") -> arrow.Array:
-    """The lines of data[:end] with their endings, uncopied and unchecked."""
-    ends_line = np.frombuffer(data, np.uint8, end) == ending[0]
-    ends_line[-1:] = True
-    return arrow.from_bytes(data, np.concatenate([[0], np.flatnonzero(ends_line) + 1]))
+    return len(line_offsets(data, end)) - 1
 
 
 def first_lines(stream: Stream, enough: Callable[[bytes], object]) -> bytes:

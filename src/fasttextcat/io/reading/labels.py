@@ -9,7 +9,6 @@ import pyarrow as pa
 
 import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
-from fasttextcat.io.formulas import unguarded
 from fasttextcat.io.reading.source import Source
 
 
@@ -47,8 +46,6 @@ def _as_plain_labels(column: pa.Array, source: Source) -> pa.Array:
 def _split(cell: str, source: Source) -> object:
     """A cell's several labels as a list, or its one label."""
     separator, is_plural = source.options.label_separator, source.label_column == "labels"
-    if source.format in ("csv", "tsv"):
-        cell = unguarded(cell)
     listed = cell.strip()
     may_be_list = listed.startswith(("[" if is_plural else "[]", '["', "['"))
     if may_be_list and (labels := _parsed_list(listed)) is not None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, excerpt, printable
+from fasttextcat.io.json_lines import JsonLines
 from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names, fold
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Records:
     columns: dict[Wanted, pa.Array]
     errors: dict[int, str] = field(default_factory=dict)
     matrix: csr_matrix | None = None  # in place of texts
+    lines: JsonLines | None = None  # in place of kept columns
 
 
 _PLAIN_TEXT = Wanted("text", ("text",))
@@ -64,16 +66,29 @@ def _fits(columns: Iterable[Wanted], names: Sequence[str]) -> dict[Wanted, list[
     return found
 
 
-class Source:
-    """Unless the options name the text columns, those are `usual_text` or, failing all, `text`."""
+def _with_unnamed(names: Sequence[str]) -> list[str]:
+    """Blank names after the last column go. Those before it, such as pandas' index, must differ."""
+    blanks = [i for i, name in enumerate(names) if not name.strip()]
+    width = max(set(range(len(names))) - set(blanks), default=-1) + 1
+    return [f"Unnamed: {i}" if i in blanks[1:] else names[i] for i in range(width)]
 
-    def __init__(self, path: str, options: ReadOptions, usual_text: Sequence[str] = ()) -> None:
+
+class Source:
+    """Unless the options name the text columns, those are `usual_text` or, failing all, `text`.
+
+    Where `output_format` is the input's own, what is kept stays in that format's form.
+    """
+
+    def __init__(
+        self, path: str, options: ReadOptions, usual_text: Sequence[str], output_format: str | None
+    ) -> None:
         self.path = path
         self.name = "standard input" if path == STANDARD_STREAM else printable(path)
         self.options = options
         self.wanted = _wanted_columns(options, usual_text)
         self._may_fall_back = bool(usual_text) and not options.text
-        self.format = options.format
+        self.format, self.output_format = options.format, output_format
+        self.lacks: list[InputError] = []  # kept fields that turned out to be in no record
         self.label_column = ""  # as the input names it
         self.bytes_done = 0  # kept by the formats that have no stream
         self._counts: Counter[str] = Counter()
@@ -102,7 +117,8 @@ class Source:
 
     @property
     def notices(self) -> list[str]:
-        return [f"{self.name}: {what}: {number:,}." for what, number in self._counts.items()]
+        counts = [f"{self.name}: {what}: {number:,}." for what, number in self._counts.items()]
+        return counts + [f"{error} It was kept as null." for error in self.lacks]
 
     def reject(self, place: str, problem: BadRecord) -> str:
         """Stops at a bad record or, if those are to be marked, gives the reason."""
@@ -131,16 +147,32 @@ class Source:
             return [_PLAIN_TEXT, *(wanted for wanted in self.wanted if wanted.role != "text")]
         return self.wanted
 
-    def locate(self, names: Sequence[str], *, partly: bool = False) -> dict[Wanted, int]:
-        """The position of each wanted column; unless `partly`, the required ones must be there."""
-        if self.options.keep_all:
-            if partly:
-                raise InputError(f"--keep-all is not for {self.format}. Name columns with --keep.")
-            self.wanted = [wanted for wanted in self.wanted if wanted.role != "keep"]
-            self.wanted += [Wanted("keep", (name,)) for name in as_names(names) if name.strip()]
+    def choose_text(self, names: Sequence[str]) -> None:
+        """Settles on `usual_text` or on `text`, if either is among the names."""
         found = self.find(names)
         if any(wanted.role == "text" for wanted in found):
             self.wanted, self._may_fall_back = self._wanted_with(found), False
+
+    def keep_every(self, names: Sequence[str]) -> None:
+        """With `keep_all`, makes these the kept columns, beside any that are kept by a path."""
+        if self.options.keep_all:
+            paths = [name for name in as_names(self.options.keep) if "." in name]
+            self.wanted = [wanted for wanted in self.wanted if wanted.role != "keep"]
+            self.wanted += [Wanted("keep", (name,)) for name in as_names([*names, *paths])]
+
+    def locate(
+        self, names: Sequence[str], *, partly: bool = False, nested: Sequence[str] = ()
+    ) -> dict[Wanted, int]:
+        """The position of each wanted column among `names` and then the `nested` paths.
+
+        Unless `partly`, these are all of the input's columns, so the required ones must be there.
+        """
+        if not partly and self.options.keep_all:
+            kept = _with_unnamed(names)
+            self.keep_every(kept)
+            names = [*kept, *(name or " " for name in names[len(kept) :])]
+        self.choose_text(names := [*names, *nested])
+        found = self.find(names)
         if not partly and self.missing(found):
             raise self.no_column(self.missing(found)[0], names)
         for wanted, fits in found.items():

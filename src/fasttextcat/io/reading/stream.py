@@ -40,6 +40,7 @@ class Stream:
         self.closed = False
         codec = next((c for magic, c in _MAGIC.items() if self._start.startswith(magic)), None)
         self._unpacked = codec and pa.CompressedInputStream(pa.PythonFile(self, "r"), codec)
+        self._is_plain = not (codec or is_recoded or self._is_pipe or path == STANDARD_STREAM)
         if encoding:
             self.put_back(self.take(1 << 16).removeprefix(codecs.BOM_UTF8))
 
@@ -58,6 +59,19 @@ class Stream:
             self._ahead = self._next(size)
         taken, self._ahead = self._ahead[:size], self._ahead[size:]
         return taken
+
+    def extend(self, pending: bytes, size: int) -> bytes:
+        """`pending`, which must be the bytes last taken, and up to `size` more."""
+        if self._is_plain:  # reading a little again is cheaper than copying a whole block
+            self.position -= len(pending) + len(self._ahead)
+            self._file.seek(self.position)
+            self._start = self._ahead = b""
+            data = self.read(len(pending) + size)
+            self._exhausted = len(data) < len(pending) + size
+            return data
+        fresh = self.take(size)
+        more = b"" if self._is_pipe or len(fresh) == size else self.take(size - len(fresh))
+        return b"".join([pending, fresh, more])
 
     def take_all(self) -> bytes:
         return b"".join(iter(lambda: self.take(1 << 20), b""))

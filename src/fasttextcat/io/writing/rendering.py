@@ -5,35 +5,41 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 import fasttextcat.io.arrow as arrow
+from fasttextcat._core.text import csv_records, json_records
 from fasttextcat.io.arrow import Array
-from fasttextcat.io.formulas import FIRST_BYTES, FORMULA, NUMBER
+from fasttextcat.io.formulas import guard
 
-_FORMULA_STARTS = arrow.byte_set(FIRST_BYTES)
-# Spreadsheets split on the separator of their locale, whichever the file has.
-_NEEDS_QUOTES = '",;\t\r\n'
+_Kernel = Callable[
+    [NDArray[np.uint8], NDArray[np.int32]], tuple[NDArray[np.uint8], NDArray[np.int64]]
+]
 # Controls that a terminal obeys, and marks that reorder what it shows.
 _CONTROLS = [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F)]
 _CONTROLS += range(0x2066, 0x206A)
 
 
-def json_lines(columns: Mapping[str, Array]) -> Array:
+def json_lines(columns: Mapping[str, Array], opening: Array | str = "{") -> Array:
     parts: list[Array | str] = []
     for name, column in columns.items():
-        parts += [("," if parts else "{") + arrow.json_text(name) + ":", _json_or_null(column)]
-    return arrow.concatenate(*parts, "}\n")
+        parts += ["," * bool(parts) + arrow.json_text(name) + ":", _json_or_null(column)]
+    return arrow.concatenate(opening, *parts, "}\n")
 
 
-def delimited_lines(columns: Mapping[str, Array], separator: str) -> Array:
-    parts = [part for column in columns.values() for part in (_cells(column), separator)]
+def delimited_lines(
+    columns: Mapping[str, Array], separator: str, on_guard: Callable[[int], None] = lambda _: None
+) -> Array:
+    """`on_guard` is told how many cells of a column got an apostrophe."""
+    parts = [part for column in columns.values() for part in (_cells(column, on_guard), separator)]
     if len(columns) == 1:  # readers skip an empty line
         parts[0] = arrow.call("if_else", arrow.call("equal", parts[0], ""), '""', parts[0])
     return arrow.concatenate(*parts[:-1], "\n")
 
 
 def for_terminal(data: bytes) -> bytes:
-    return data.decode().translate({code: f"\\u{code:04x}" for code in _CONTROLS}).encode()
+    escapes = {code: f"\\u{code:04x}" for code in _CONTROLS}
+    return data.decode(errors="replace").translate(escapes).encode()
 
 
 def plain_text(column: Array) -> Array:
@@ -70,7 +76,7 @@ def json_values(column: Array) -> Array:
         return _with_point(plain_text(null_unless(arrow.call("is_finite", column), column)))
     if types.is_integer(kind) or types.is_boolean(kind) or types.is_decimal(kind):
         return plain_text(column)
-    return arrow.concatenate('"', _escaped(plain_text(column)), '"')
+    return _recoded(json_records.escape, plain_text(column))
 
 
 def null_unless(condition: Array, column: Array) -> Array:
@@ -97,45 +103,19 @@ def _with_point(numbers: Array) -> Array:
     return arrow.concatenate(numbers, arrow.call("if_else", is_whole, ".0", ""))
 
 
-def _escaped(strings: Array) -> Array:
-    codes = arrow.text_bytes(strings)
-    special = codes[(codes < 32) | (codes == ord('"')) | (codes == ord("\\"))]
-    for code in np.flatnonzero(np.bincount(special))[::-1]:  # the backslash first
-        strings = arrow.replace(strings, chr(code), json.dumps(chr(code))[1:-1])
-    return strings
-
-
-def _cells(column: Array) -> Array:
+def _cells(column: Array, on_guard: Callable[[int], None]) -> Array:
     if pa.types.is_dictionary(column.type):
-        cells = _by_dictionary(_cells, column)
-    elif pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        column = arrow.call("take", column.dictionary, column.indices)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         cells = json_values(column)
     else:
-        cells = _quoted(_guarded(plain_text(column)))
+        texts, n_guarded = guard(plain_text(column))
+        on_guard(n_guarded)
+        cells = _recoded(csv_records.quote, texts)
     return arrow.call("coalesce", cells, "") if cells.null_count else cells
 
 
-def _guarded(strings: Array) -> Array:
-    """Puts an apostrophe before text that a spreadsheet would run."""
-    suspect = _FORMULA_STARTS[arrow.first_bytes(strings)]
-    if not suspect.any():
-        return strings
-    mask = arrow.from_numpy(suspect)
-    suspects = arrow.call("filter", strings, mask)
-    is_formula = arrow.matches(suspects, FORMULA)
-    runs = arrow.call("and_not", is_formula, arrow.matches(suspects, NUMBER))
-    safe = arrow.call("if_else", runs, arrow.concatenate("'", suspects), suspects)
-    return arrow.call("replace_with_mask", strings, mask, safe)
-
-
-def _quoted(strings: Array) -> Array:
-    data = arrow.text_bytes(strings).tobytes()
-    present = [mark for mark in _NEEDS_QUOTES.encode() if mark in data]
-    if not present:
-        return strings
-    codes, offsets = np.frombuffer(data, np.uint8), arrow.int32_view(strings, 1)
-    places = np.flatnonzero(np.logical_or.reduce([codes == mark for mark in present]))
-    needs_quotes = np.diff(np.searchsorted(places, offsets - offsets[0])) > 0
-    marks = arrow.call("if_else", arrow.from_numpy(needs_quotes), '"', "")
-    doubled = arrow.replace(strings, '"', '""') if b'"' in data else strings
-    return arrow.concatenate(marks, doubled, marks)
+def _recoded(kernel: _Kernel, strings: Array) -> Array:
+    offsets = arrow.int32_view(strings, 1)
+    present = arrow.to_mask(arrow.call("is_valid", strings)) if strings.null_count else None
+    return arrow.from_bytes(*kernel(arrow.text_bytes(strings), offsets - offsets[0]), present)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Protocol, TextIO
 
@@ -17,7 +17,9 @@ from fasttextcat._base.parameters import check_choice
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import printable
+from fasttextcat.io.json_lines import JsonLines
 from fasttextcat.io.options import (
+    KEPT_PREFIX,
     STANDARD_STREAM,
     WRITE_FORMATS,
     FilePath,
@@ -36,7 +38,8 @@ _BINARY_FORMATS = ("parquet", "excel")
 
 
 class Sink(Protocol):
-    def write(self, columns: Mapping[str, pa.Array]) -> None: ...
+    def prepare(self, columns: Mapping[str, pa.Array]) -> Callable[[], None]:
+        """Does the work that any thread may do, and gives a call that adds the rows to the file."""
 
     def close(self) -> None:
         """Finishes the file."""
@@ -51,6 +54,18 @@ class Writer:
     def __init__(self, sink: Sink, keep: list[str], fields: list[str], names: list[str]) -> None:
         self._sink, self._keep, self._fields, self.names = sink, keep, fields, names
 
+    @property
+    def notices(self) -> list[str]:
+        """What a user should know of the rows written so far."""
+        from fasttextcat.io.writing.text_sink import TextSink
+
+        if not (isinstance(self._sink, TextSink) and self._sink.n_guarded):
+            return []
+        return [
+            "Cells that a spreadsheet would run as formulas, written after an apostrophe that "
+            f"fasttextcat drops when it reads them: {self._sink.n_guarded:,}."
+        ]
+
     def write(
         self,
         kept: Mapping[str, object],
@@ -59,25 +74,45 @@ class Writer:
         errors: Mapping[int, str] | None = None,
         only: NDArray[np.bool_] | None = None,
     ) -> None:
-        """Writes a batch. A column is an Arrow or NumPy array, a list, a `Coded` or a `Ragged`.
+        """Write a batch of rows.
 
-        A row in `errors` gets that as its `reason`, and no other answer. `only` picks the rows to
-        write, but those with errors are always among them.
+        Parameters
+        ----------
+        kept, answers : dict of columns
+            A column is an Arrow or NumPy array, a list, a `Coded` or a `Ragged`.
+        errors : dict of int to str, optional
+            Each of these rows gets that as its `reason`, and no other answer.
+        only : ndarray of bool, optional
+            The rows to write. Those with errors are always among them.
         """
+        self.prepare(kept, answers, errors or {}, only)()
+
+    def prepare(
+        self,
+        kept: Mapping[str, object] | JsonLines,
+        answers: Mapping[str, object],
+        errors: Mapping[int, str],
+        only: NDArray[np.bool_] | None,
+    ) -> Callable[[], None]:
+        """`write` in two steps. Any thread may prepare; the calls that it gives go in order."""
         import fasttextcat.io.arrow as arrow
+        from fasttextcat.io.writing.text_sink import TextSink
 
         fields = {name: as_arrow(answers[name]) for name in self._fields}
         if "reason" in fields:
             fields["reason"] = arrow.cast(fields["reason"], arrow.STRING)
-        if errors:
-            fields = {name: _marked(name, column, errors) for name, column in fields.items()}
-        columns = [*(as_arrow(kept[name]) for name in self._keep), *fields.values()]
+        columns = [_marked(name, column, errors) for name, column in fields.items()]
+        if not isinstance(kept, JsonLines):
+            columns[:0] = [as_arrow(kept[name]) for name in self._keep]
         if only is not None:
-            chosen = np.array(only, bool)
-            chosen[list(errors or ())] = True
-            columns = [arrow.call("filter", c, arrow.from_numpy(chosen)) for c in columns]
-        if len(columns[0]):
-            self._sink.write(dict(zip(self.names, columns, strict=True)))
+            only = np.array(only, bool)
+            only[list(errors)] = True
+            columns = [arrow.pick(column, only) for column in columns]
+        if not isinstance(kept, JsonLines):
+            return self._sink.prepare(dict(zip(self.names, columns, strict=True)))
+        assert isinstance(self._sink, TextSink)
+        lines = kept if only is None else kept.rows(only)
+        return self._sink.prepare(dict(zip(fields, columns, strict=True)), lines)
 
 
 @contextmanager
@@ -97,28 +132,42 @@ def open_writer(
     target = STANDARD_STREAM if path is None else os.fspath(path)
     format, codec = output_format(target, format)
     protect_inputs(target, as_paths(inputs))
+    with open_output(target) as file, writer_to(file, format, codec, keep, fields) as writer:
+        yield writer
+
+
+def open_output(target: str) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if target == STANDARD_STREAM else atomic_write(target)
+
+
+@contextmanager
+def writer_to(
+    file: BinaryIO, format: str, codec: str | None, keep: Sequence[str], fields: Sequence[str]
+) -> Iterator[Writer]:
+    if (format in _BINARY_FORMATS or codec) and file.isatty():
+        raise InputError("This output is not text, so it needs a file. Name one with -o.")
     keep, fields = as_names(keep), as_names(fields)
     names = output_names(keep, fields)
-    is_standard = target == STANDARD_STREAM
-    with nullcontext(sys.stdout.buffer) if is_standard else atomic_write(target) as file:
-        if (format in _BINARY_FORMATS or codec) and file.isatty():
-            raise InputError("This output is not text, so it needs a file. Name one with -o.")
-        sink = _sink(file, names, format, codec)
-        try:
-            yield Writer(sink, keep, fields, names)
-            sink.close()
-        finally:
-            sink.abandon()
+    sink = _sink(file, names, format, codec)
+    try:
+        yield Writer(sink, keep, fields, names)
+        sink.close()
+    finally:
+        sink.abandon()
 
 
 def _sink(file: BinaryIO, names: list[str], format: str, codec: str | None) -> Sink:
-    from fasttextcat.io.writing.sinks import ParquetSink, TextSink
-
     if format == "excel":
         from fasttextcat.io.writing.workbook_sink import WorkbookSink
 
         return WorkbookSink(file, names)
-    return ParquetSink(file, names) if format == "parquet" else TextSink(file, names, format, codec)
+    if format == "parquet":
+        from fasttextcat.io.writing.parquet_sink import ParquetSink
+
+        return ParquetSink(file, names)
+    from fasttextcat.io.writing.text_sink import TextSink
+
+    return TextSink(file, names, format, codec)
 
 
 def output_format(target: str, chosen: str | None) -> tuple[str, str | None]:
@@ -163,7 +212,7 @@ def output_names(keep: list[str], fields: list[str]) -> list[str]:
     for name in keep:
         if fold(name) in reserved:
             while fold(name) in taken:
-                name = f"input_{name}"
+                name = KEPT_PREFIX + name
             taken.add(fold(name))
         names.append(name)
     return names + fields
@@ -172,10 +221,11 @@ def output_names(keep: list[str], fields: list[str]) -> list[str]:
 def _marked(name: str, column: pa.Array, errors: Mapping[int, str]) -> pa.Array:
     import fasttextcat.io.arrow as arrow
 
+    if not errors:
+        return column
     rows = np.arange(len(column))
-    is_good = ~np.isin(rows, list(errors))
+    rows[list(errors)] = -1
     if name != "reason":
-        return arrow.call("take", column, arrow.from_numpy(rows, is_good))
+        return arrow.take(column, rows)
     reasons = arrow.from_strings([errors[row] for row in sorted(errors)])
-    mask = arrow.from_numpy(~is_good)
-    return arrow.call("replace_with_mask", column, mask, reasons)
+    return arrow.amend(column, rows < 0, lambda _: reasons)

@@ -55,7 +55,7 @@ class _Parser(BlockParser):
         self.omitted: Row = []  # what a sparse row means by leaving each attribute out
         self.positions: dict[Wanted, int] | None = None
 
-    def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
+    def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
         end = end_of_lines(data, last)
         rows, errors = self.parse_lines(data[:end].splitlines(), self._row, Row())
         columns = {
@@ -94,6 +94,7 @@ class _Parser(BlockParser):
     def _locate(self) -> dict[Wanted, int]:
         """As in Weka, the text is by default the string attribute, and the label the last one."""
         source = self.source
+        source.keep_every(self.names)
         found = source.locate(self.names, partly=True)
         strings, nominals = (
             [i for i, kind in enumerate(self.kinds) if kind == wanted]

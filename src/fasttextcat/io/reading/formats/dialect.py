@@ -1,33 +1,17 @@
-"""How a delimited file marks its fields, and where its records end."""
+"""How a delimited file marks its fields."""
 
-import re
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+import fasttextcat.io.arrow as arrow
+from fasttextcat._core.text.csv_records import split_rows, unquote
 from fasttextcat.errors import InputError
-from fasttextcat.io.arrow import byte_set
-from fasttextcat.io.faults import BadRecord, excerpt
-from fasttextcat.io.reading.blocks import end_of_lines
 
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas are text
-LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n|\Z)")
 
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "none": ""}
-
-
-class Unfinished(Exception):
-    """The record goes on past the bytes at hand."""
-
-
-class BadQuote(BadRecord):
-    def __init__(self, data: bytes, start: int) -> None:
-        line = LINE.match(data, start)
-        assert line
-        super().__init__(
-            f"the field {excerpt(line[1])} opens with a quote but does not end with one. Double "
-            "the quotes inside a quoted field, or pass --quote none if quotes are plain text."
-        )
-        self.resume = line.end()
 
 
 def character(option: str, value: str) -> str:
@@ -37,65 +21,40 @@ def character(option: str, value: str) -> str:
     return value
 
 
-class Dialect:
-    def __init__(self, separator: str, quote: str, *, padded: bool = False) -> None:
-        """`padded` says that the spaces after a separator belong to it."""
-        self.separator, self.quote, self.padded = separator.encode(), quote.encode(), padded
-        between, mark = re.escape(self.separator), re.escape(self.quote)
-        lead = b" *+" if padded else b""
-        trail = b"" if separator == " " else b" *+"
-        quoted = b"%b((?:[^%b]++|%b%b)*+)%b" % ((mark,) * 5) + trail if quote else b"(?!)()"
-        plain = (b"(?!%b)" % mark if quote else b"") + b"([^%b\r\n]*+)" % between
-        self._field = re.compile(b"%b(?:%b|%b)(%b|\r\n|\r|\n|\\Z)" % (lead, quoted, plain, between))
-        self._unclosed = re.compile(b"%b%b(?:[^%b]++|%b%b)*+\\Z" % (lead, *(mark or b"x",) * 4))
-        self._beside_field = byte_set(self.separator + b"\r\n")
-        self._beside_quote = byte_set(self.separator + b"\r\n" + self.quote)
+class Dialect(NamedTuple):
+    separator: str
+    quote: str
+    padded: bool = False  # whether the spaces after a separator belong to it
+    plain_width: int = 0  # a row with a bad quote and this many fields is read without quoting
 
-    def split(self, data: bytes, start: int, last: bool) -> tuple[list[bytes], int]:
-        """The fields of the record at `start`, and where the next record starts."""
-        fields = []
-        while True:
-            match = self._field.match(data, start)
-            if not match:
-                fault = BadQuote(data, start)
-                cut_short = fault.resume > end_of_lines(data) or self._unclosed.match(data, start)
-                raise Unfinished if cut_short and not last else fault
-            quoted, plain, ending = match.groups()
-            if not ending and not last:
-                raise Unfinished
-            fields.append(plain if quoted is None else quoted.replace(self.quote * 2, self.quote))
-            start = match.end()
-            if ending != self.separator:
-                return fields, start
 
-    def quoted_spans(self, data: bytes, end: int) -> np.ndarray | None:
-        """Rising positions, an odd number of which lie before any byte that is inside quotes.
+class Rows:
+    """The whole rows that begin in data[start:stop]. `last` says that the input ends with data."""
 
-        None if a quoted field is malformed. Arrow's parser would take such a field quietly, and
-        with it the records that follow.
-        """
-        if not self.quote or data.find(self.quote, 0, end) < 0:
-            return np.empty(0, np.intp)
-        codes = np.frombuffer(data, np.uint8, end)
-        marks = np.flatnonzero(codes == self.quote[0])
-        # Clipping makes a quote at either end of the block its own neighbour, which passes.
-        opening = self._beside_quote.take(codes.take(marks[::2] - 1, mode="clip"))
-        closing = self._beside_quote.take(codes.take(marks[1::2] + 1, mode="clip"))
-        return marks if opening.all() and closing.all() else self._switches(codes, marks)
+    def __init__(self, data: bytes, start: int, stop: int, last: bool, dialect: Dialect) -> None:
+        self._data, self._quote = data, ord(dialect.quote) if dialect.quote else -1
+        marks = ord(dialect.separator), self._quote, dialect.padded, dialect.plain_width
+        rows, self._fields = split_rows(data, start, stop, last, *marks)
+        # `filled` is the width less any blank fields at the end. A bad quote is a position, or -1.
+        self.starts, self.ends, self._firsts, self.widths, self.filled, self.bad_quotes = rows
 
-    def _switches(self, codes: np.ndarray, marks: np.ndarray) -> np.ndarray | None:
-        """The quotes that open and close fields, in a block that also has some as plain text.
+    def written(self, row: int) -> bytes:
+        return self._data[self.starts[row] : self.ends[row]]
 
-        A run of an even number of quotes changes nothing. An odd run at a field's start switches
-        between outside and inside, and any other odd run leaves the parser outside.
-        """
-        firsts = np.flatnonzero(np.diff(marks, prepend=-2) > 1)
-        starts, lengths = marks[firsts], np.diff(firsts, append=len(marks))
-        ends, odd = starts + lengths, lengths % 2 == 1
-        at_start = self._beside_field[codes[starts - 1]] | (starts == 0)
-        at_end = self._beside_field[codes.take(ends, mode="clip")] | (ends == len(codes))
-        turns = np.cumsum(odd & at_start)
-        inside = (turns - np.maximum.accumulate(np.where(odd & ~at_start, turns, 0))) % 2 == 1
-        was_inside = np.concatenate([[False], inside[:-1]])
-        closes = ~inside & (was_inside | at_start)
-        return None if (closes & ~at_end).any() else starts[inside != was_inside]
+    def cells(self, row: int) -> list[str]:
+        first = self._firsts[row]
+        cells = self._texts(self._fields[:, first : first + self.widths[row]])
+        return [cell.decode(errors="replace") for cell in arrow.to_bytes(cells)]
+
+    def column(self, position: int, present: arrow.Mask) -> arrow.Array:
+        """The cells at one position, not yet checked for UTF-8; null where not `present`."""
+        return self._texts(self.fields(position, present), present)
+
+    def fields(self, position: int, present: arrow.Mask) -> NDArray[np.int32]:
+        """The start, the end and the quotedness of those cells; zeros where not `present`."""
+        if not present.any():
+            return np.zeros((3, len(present)), np.int32)
+        return self._fields.T.take(self._firsts + position, 0, mode="clip").T * present
+
+    def _texts(self, fields: NDArray[np.int32], present: arrow.Mask | None = None) -> arrow.Array:
+        return arrow.from_bytes(*unquote(self._data, fields, self._quote), present)

@@ -7,6 +7,8 @@ import io
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+import pyarrow as pa
+
 import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.io.options import fold
@@ -16,6 +18,12 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 _BATCH_ROWS = 8192
+
+
+class _Typed(str):
+    """The text of a cell that holds a number, a truth value or a time."""
+
+    kind: str
 
 
 class _Table(NamedTuple):
@@ -33,10 +41,21 @@ def read(source: Source) -> Iterator[Records]:
     for start in range(0, len(body), _BATCH_ROWS):
         rows = body[start : start + _BATCH_ROWS]
         columns = {
-            wanted: arrow.from_strings([row[i] if i < len(row) else "" for row in rows])
+            wanted: _column(
+                [row[i] if i < len(row) else "" for row in rows],
+                keeps_types=wanted.role == "keep" and source.output_format == "excel",
+            )
             for wanted, i in positions.items()
         }
         yield Records(len(rows), columns)
+
+
+def _column(cells: list[str], keeps_types: bool) -> arrow.Array:
+    texts = arrow.from_strings(cells)
+    if not keeps_types:
+        return texts
+    kinds = arrow.from_strings([cell.kind if isinstance(cell, _Typed) else "str" for cell in cells])
+    return pa.StructArray.from_arrays([kinds, texts], fields=list(arrow.CELL))
 
 
 def _sheets(source: Source) -> dict[str, list[list[str]]]:
@@ -76,7 +95,7 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [[_shown(cell) for cell in row] for row in sheet.to_python()]
+    rows = [[_typed(cell) for cell in row] for row in sheet.to_python()]
     first_row, first_column = sheet.start or (0, 0)
     # A cell merged downwards, as a label often is, speaks for each of its rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -85,6 +104,14 @@ def _rows(sheet: CalamineSheet) -> list[list[str]]:
             for row in covered[1:]:
                 row[column] = covered[0][column] if any(row) else ""
     return [row for row in rows if any(map(str.strip, row))]
+
+
+def _typed(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    text = _Typed(_shown(cell))
+    text.kind = type(cell).__name__
+    return text
 
 
 def _shown(cell: object) -> str:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, decoded
 from fasttextcat.io.reading.blocks import count_lines, first_lines
-from fasttextcat.io.reading.formats.dialect import LINE, NO_SEPARATOR, BadQuote, Dialect, character
+from fasttextcat.io.reading.formats.dialect import NO_SEPARATOR, Dialect, Rows, character
 from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Source
 
+_LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n|\Z)")
 _EXCEL_HINT = re.compile(rb'\s*"?sep=(.)"?[\r\n]', re.IGNORECASE)
 
 
@@ -47,13 +48,13 @@ def read_header(source: Source) -> Header:
     skipped = row.end if has_header else 0
     if skipped:
         stream.take(skipped)
-    separator, quote = row.dialect.separator.decode(), row.dialect.quote.decode()
+    separator, quote = row.dialect.separator, row.dialect.quote
     if len(names) == 1 and source.options.separator is None:
         separator = NO_SEPARATOR
     line = head[row.start : row.end].rstrip()
     padded = separator != " " and 0 < len(names) - 1 <= line.count(separator.encode() + b" ")
     dialect = Dialect(separator, quote, padded=padded and has_header)
-    is_quoted = has_header and bool(quote) and line.startswith(dialect.quote)
+    is_quoted = has_header and bool(quote) and line.startswith(quote.encode())
     return Header(names, dialect, 1 + count_lines(head, skipped), is_quoted)
 
 
@@ -90,17 +91,14 @@ def _readings(source: Source, head: bytes) -> Iterator[list[_Row]]:
     if quote and quote in separators:
         raise InputError(f"{quote!r} cannot be both the separator and the quote.")
     dialects = [Dialect(mark, quote, padded=mark != " ") for mark in separators]
-    for line in islice(LINE.finditer(head), HEADER_SEARCH_ROWS):
+    for line in islice(_LINE.finditer(head), HEADER_SEARCH_ROWS):
         if not _has_words(line[1]):
             continue
         rows = []
         for dialect in dialects:
-            try:
-                fields, end = dialect.split(head, line.start(), last=True)
-            except BadQuote:
-                continue
-            cells = [field.decode(errors="replace") for field in fields]
-            rows.append(_Row(cells, dialect, line.start(), end))
+            one = Rows(head, line.start(), line.start() + 1, True, dialect)
+            if one.bad_quotes[0] < 0:
+                rows.append(_Row(one.cells(0), dialect, line.start(), int(one.ends[0])))
         yield sorted(rows, key=lambda row: len(row.cells) == 1)
 
 

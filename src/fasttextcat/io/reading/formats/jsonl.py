@@ -1,207 +1,140 @@
 """JSON Lines: one object a line."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
-from pyarrow import json as arrow_json
 
 import fasttextcat.io.arrow as arrow
+from fasttextcat._core.text.spans import line_offsets
+from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, decoded, excerpt
-from fasttextcat.io.options import fold
-from fasttextcat.io.reading.blocks import BlockParser, count_lines, end_of_lines, split_lines
+from fasttextcat.io.json_lines import JsonLines
+from fasttextcat.io.reading.blocks import BlockParser, Problems, end_of_lines
+from fasttextcat.io.reading.formats import json_objects
+from fasttextcat.io.reading.formats.json_objects import BLANK, NOT_AN_OBJECT, Objects, Spans
 from fasttextcat.io.reading.source import Records, Source, Wanted
 
-# Arrow would change the rest: it reorders an object's keys, and adds those of other records.
-_FRACTION = pa.float64()
-_QUICK_TYPES = (
-    *(arrow.STRING, pa.int64(), pa.bool_(), _FRACTION),
-    *(arrow.STRINGS, pa.list_(pa.int64())),
-)
-_KEPT_KEY_SEARCH = 10_000  # records
-_FIRST_LINE = re.compile(rb"\s*+([^\r\n]*+)")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_KEYS_LISTED = 1000
 
 
 def read(source: Source) -> Iterator[Records]:
     parser = _Parser(source)
     yield from parser
-    parser.require(source.wanted)
+    parser.require("text", "label", "id")
+    for wanted in source.missing(parser.found) if parser.keys else ():
+        source.lacks.append(source.no_column(wanted, parser.keys))
 
 
 class _Parser(BlockParser):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.keys: dict[Wanted, str] = {}  # as the file spells them
-        self.types: dict[str, pa.DataType] = {}
-        self.seen_keys: dict[str, None] = {}
-        self.layouts: dict[tuple[str, ...], dict[Wanted, str]] = {}
-        self.size = 0
-        self.decoder = json.JSONDecoder(
-            object_pairs_hook=self._object, parse_float=arrow.Numeral, parse_constant=lambda _: None
-        )
+        self.found: set[Wanted] = set()
+        self.keys: list[str] = []  # for messages
+        self.passes_through = source.options.keep_all and source.output_format == "jsonl"
+        if self.passes_through:
+            source.keep_every([])
 
-    def require(self, among: list[Wanted]) -> None:
-        """object one record may lack a key, but a key that none has is a mistake."""
-        for wanted in self.source.missing(self.keys):
-            if wanted in among and self.seen_keys:
-                raise self.source.no_column(wanted, list(self.seen_keys))
+    def require(self, *roles: str) -> None:
+        """Any one record may lack a key, but a key that none has is a mistake."""
+        for wanted in self.source.missing(self.found):
+            if wanted.role in roles and self.keys:
+                raise self.source.no_column(wanted, self.keys)
 
-    def _passed(self, records: Records, end: int) -> tuple[Records, int]:
-        self.size += records.size
-        roles = ("text", "keep") if self.size >= _KEPT_KEY_SEARCH else ("text",)
-        self.require([wanted for wanted in self.source.wanted if wanted.role in roles])
+    def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
+        end = end_of_lines(data, last)
+        lines = line_offsets(data, end)
+        doubled: dict[int, list[str]] = {}
+        objects = Objects(data, np.stack([lines[:-1], lines[1:]]), doubled)
+        opens, closes = objects.braces
+        spans = self._find(objects)
+        problems = {row: self._doubled(keys) for row, keys in doubled.items()}
+        for row in np.flatnonzero(opens == NOT_AN_OBJECT).tolist():
+            problems[row] = _not_an_object(data[lines[row] : lines[row + 1]])
+        columns = {w: self._column(w, data, spans[w], opens >= 0, problems) for w in spans}
+        records = self.records(columns, opens != BLANK, problems, lambda row: self.line + row)
+        self.require("text")
+        if self.passes_through:
+            opens, closes = np.where(opens < 0, lines[:-1], (opens, closes))
+            keys = objects.key_starts, objects.key_codes, objects.names
+            records.lines = JsonLines(data, opens, closes, *keys).rows(objects.braces[0] != BLANK)
+        self.line += len(lines) - 1
         return records, end
 
-    def _layout(self, record: dict[str, object]) -> dict[Wanted, str]:
-        """Which of the record's keys holds each wanted column."""
-        names = tuple(record)
-        if names not in self.layouts:
-            if len(self.layouts) > 1000:
-                self.layouts.clear()
-            found = self.source.locate(names, partly=True)
-            self.layouts[names] = {wanted: names[i] for wanted, i in found.items()}
-            if len(self.seen_keys) < 1000:
-                self.seen_keys.update(dict.fromkeys(names))
-        self.keys.update(self.layouts[names])
-        return self.layouts[names]
+    def _find(self, objects: Objects) -> dict[Wanted, Spans]:
+        source = self.source
+        if source.options.keep_all and not self.passes_through:
+            self._keep_every(objects.names)
+        self.keys = list(dict.fromkeys(self.keys + objects.names))[:_MOST_KEYS_LISTED]
+        if not self.found:
+            texts = [wanted.names for wanted in source.wanted if wanted.role == "text"]
+            reached = [names[0] for names in texts if objects.find(names)[0].any()]
+            source.choose_text(objects.names + reached)
+        found = {}
+        for wanted in source.wanted:
+            is_optional_id = wanted.role == "id" and not wanted.required
+            spans, key = objects.find(wanted.names, may_differ=is_optional_id)
+            if wanted in self.found or spans.any():
+                found[wanted] = spans
+            if wanted.role == "label" and key:
+                source.label_column = key
+        self.found.update(found)
+        return found
 
-    def quick(self, data: bytes, last: bool) -> tuple[Records, int] | None:
-        end = end_of_lines(data, last)
-        if not end:
-            return Records(0, {}), 0
-        try:
-            self._learn_types(data)
-            absent = [n for w in self.source.wanted if w not in self.keys for n in w.names]
-            schema = {key: self.types.get(key, arrow.STRING) for key in self.keys.values()}
-            if not all(kind in _QUICK_TYPES for kind in schema.values()):
-                return None
-            table = arrow_json.read_json(
-                pa.BufferReader(pa.py_buffer(data).slice(0, end)),
-                arrow_json.ReadOptions(use_threads=False, block_size=end + 1),
-                arrow_json.ParseOptions(
-                    pa.schema(dict.fromkeys(absent, arrow.STRING) | schema),
-                    unexpected_field_behavior="ignore",
-                ),
+    def _keep_every(self, names: list[str]) -> None:
+        """A table's columns are fixed by its first rows."""
+        if not self.keys:
+            self.source.keep_every(names)
+        elif late := [name for name in names if Wanted("keep", (name,)) not in self.source.wanted]:
+            raise InputError(
+                f"{self.source.name} has the field {late[0]!r} only after line {self.line}, too "
+                "late for --keep-all to give it a column. Write JSON Lines, or use --keep."
             )
-            table.validate(full=True)
-        except (BadRecord, pa.ArrowInvalid):
-            return None
-        if len(table) != count_lines(data, end) + (data[end - 1] not in b"\r\n"):
-            return None  # Arrow does not mind where the lines end
-        if any(table[key].null_count < len(table) for key in absent if key not in schema):
-            return None
-        columns = {wanted: arrow.whole(table[key]) for wanted, key in self.keys.items()}
-        for wanted, column in columns.items():
-            if wanted.role == "text" and column.type != arrow.STRING:
-                return None
-            if column.null_count and self._may_be_respelled(wanted, data, end, column):
-                return None
-            if column.type == _FRACTION:
-                columns[wanted] = _as_written(column, self.keys[wanted], split_lines(data, end))
-                if columns[wanted] is None:
-                    return None
-        return self._passed(Records(len(table), columns), end)
 
-    def _learn_types(self, data: bytes) -> None:
-        """Expects of a block what its first record holds."""
-        line = _FIRST_LINE.match(data)
-        assert line
-        record = self._record(decoded(line[1]))
-        for key in self._layout(record).values():
-            value = record[key]
-            if isinstance(value, str):
-                self.types[key] = _FRACTION if isinstance(value, arrow.Numeral) else arrow.STRING
-            elif value not in (None, []) and not (type(value) is int and self._has_fractions(key)):
-                self.types[key] = _column([value]).type
+    def _doubled(self, keys: list[str]) -> BadRecord:
+        if len(set(keys)) == 1:
+            return BadRecord(f"the key {keys[0]!r} appears twice. Remove one.")
+        self.source.locate(keys, partly=True)
+        return BadRecord(f"the keys {keys} are spelled alike. Name one of them exactly.")
 
-    def _has_fractions(self, key: str) -> bool:
-        return bool(self.types.get(key) == _FRACTION)
-
-    def _may_be_respelled(self, wanted: Wanted, data: bytes, end: int, column: pa.Array) -> bool:
-        """Whether some nulls may be records that have the key in another spelling."""
-        key = self.keys[wanted]
-        written = data.count(json.dumps(key, ensure_ascii=False).encode(), 0, end)
-        if written >= len(column):
-            return False
-        if wanted.role == "text" or not key.isascii():
-            return True
-        lowered = data[:end].lower()
-        stems = {fold(name).removesuffix("s") for name in wanted.names}
-        return sum(lowered.count(b'"' + stem.encode()) for stem in stems) > written
-
-    def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
-        end = end_of_lines(data, last)
-        rows, errors = self.parse_lines(data[:end].splitlines(), self._row, dict[Wanted, object]())
-        columns = {}
-        for wanted, key in self.keys.items():
-            columns[wanted] = column = _column([row.get(wanted) for row in rows])
-            if column.type in _QUICK_TYPES:
-                self.types[key] = column.type
-        return self._passed(Records(len(rows), columns, errors), end)
-
-    def _row(self, line: str) -> dict[Wanted, object] | None:
-        line = line.strip().removeprefix("\ufeff")  # files joined end to end keep their marks
-        if not line:
-            return None
-        record = self._record(line)
-        row = {wanted: record[key] for wanted, key in self._layout(record).items()}
-        for wanted in self.source.wanted:
-            value = row.get(wanted)
-            if wanted.role != "text" or type(value) is str:
-                continue
-            if isinstance(value, list | dict):
-                raise BadRecord(
-                    f"{wanted.names[0]!r} holds {excerpt(arrow.json_text(value))}, not a text. "
+    def _column(
+        self, wanted: Wanted, data: bytes, spans: Spans, is_object: arrow.Mask, problems: Problems
+    ) -> arrow.Array:
+        kinds, name = json_objects.kinds_of(data, spans), wanted.names[0]
+        present = kinds > 0
+        if wanted.role == "text":
+            n_missing = np.count_nonzero(is_object & (spans[1] == 0))
+            self.source.count(f"records without {name!r}, read as empty texts", int(n_missing))
+            for row in np.flatnonzero((kinds == ord("[")) | (kinds == ord("{"))).tolist():
+                problems[row] = BadRecord(
+                    f"{name!r} holds {excerpt(data[spans[0, row] : spans[1, row]])}, not a text. "
                     "Choose another column with --text."
                 )
-            if wanted not in row:
-                self.source.count(f"records without {wanted.names[0]!r}, read as empty texts")
-            elif value is not None:
-                row[wanted] = arrow.json_text(value)
-        if _SURROGATE_ESCAPE.search(line) and _SURROGATE.search(arrow.json_text([*row.values()])):
-            self.source.count("records in which half of an emoji became U+FFFD")
-        return row
-
-    def _object(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
-        record = dict(pairs)
-        if len(record) < len(pairs):
-            repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-            for positions in self.source.find(repeated).values():
-                raise BadRecord(f"the key {repeated[positions[0]]!r} appears twice. Remove one.")
-        return record
-
-    def _record(self, line: str) -> dict[str, object]:
-        try:
-            record = self.decoder.decode(line)
-        except json.JSONDecodeError as error:
-            cause = f"is not JSON ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
-        except (ValueError, RecursionError):
-            cause = "is too deeply nested, or holds too long a number"
-        else:
-            if isinstance(record, dict):
-                return record
-            cause = "is not a JSON object"
-        remedy = "Each line must hold one whole object; check --format."
-        if line.startswith("["):
-            remedy = "To turn a JSON array into one object a line, use jq -c '.[]'."
-        raise BadRecord(f"{excerpt(line)} {cause}. {remedy}")
+        elif not present.any():
+            return pa.nulls(len(kinds))
+        elif (kinds[present] != ord('"')).any():
+            written = arrow.from_spans(data, spans[0], spans[1], present)
+            return json_objects.typed(self.as_utf8(written, problems), kinds)
+        texts, n_halves = json_objects.texts_of(data, spans, present)
+        self.source.count("records in which half of an emoji became U+FFFD", n_halves)
+        return self.as_utf8(texts, problems)
 
 
-def _as_written(numbers: arrow.Array, key: str, lines: arrow.Array) -> arrow.Array | None:
-    """The numbers' own digits, since 1.10 is not 1.1 to everyone; None if they are not found."""
-    if "\\" in json.dumps(key):
-        return None
-    digits = arrow.extract(lines, rf'"\Q{key}\E"\s*:\s*(?P<n>-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)')
-    return arrow.as_json(digits) if arrow.cast(digits, _FRACTION).equals(numbers) else None
-
-
-def _column(values: list[object]) -> arrow.Array:
+def _not_an_object(written: bytes) -> BadRecord:
+    """Python's parser says what is wrong with a line that the kernel refused."""
+    cause = "is too deeply nested, or holds too long a number"
     try:
-        return arrow.from_values(values)
-    except UnicodeEncodeError:  # UTF-8 cannot hold half of a surrogate pair
-        mended = _SURROGATE.sub("\ufffd", arrow.json_text(values))
-        return arrow.from_values(json.loads(mended, parse_float=arrow.Numeral))
+        line = decoded(written).strip(" \t\r\n").removeprefix("\ufeff")
+        if not isinstance(json.loads(line), dict):
+            cause = "is not a JSON object"
+    except BadRecord as problem:
+        return problem
+    except json.JSONDecodeError as error:
+        cause = f"is not JSON ({error.msg.removesuffix(' at')} at character {error.pos + 1})"
+    except (ValueError, RecursionError):
+        pass
+    remedy = "Each line must hold one whole object; check --format."
+    if line.startswith("["):
+        remedy = "To turn a JSON array into one object a line, use jq -c '.[]'."
+    return BadRecord(f"{excerpt(line)} {cause}. {remedy}")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 import fasttextcat.io.arrow as arrow
-from fasttextcat.io.reading.blocks import BlockParser, first_lines, split_lines
+from fasttextcat.io.reading.blocks import BlockParser, first_lines
 from fasttextcat.io.reading.source import Records, Source
 
 LABEL_PREFIX = "__label__"
@@ -37,26 +37,28 @@ class _Parser(BlockParser):
         head = first_lines(source.stream(), lambda lines: b"\n" in lines or len(lines) >> 16)
         self.ending = b"\n" if b"\n" in head or b"\r" not in head else b"\r"
 
-    def count_lines(self, data: bytes, end: int) -> int:
-        return int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == self.ending[0]))
-
-    def _end(self, data: bytes, last: bool) -> int:
-        return len(data) if last else data.rfind(self.ending) + 1
-
     def _records(self, *columns: arrow.Array) -> Records:
         return Records(len(columns[0]), {want: columns[i] for want, i in self.positions.items()})
 
-    def quick(self, data: bytes, last: bool) -> tuple[Records, int] | None:
-        end = self._end(data, last)
+    def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
+        end = len(data) if last else data.rfind(self.ending) + 1
         if not end:
             return Records(0, {}), 0
-        lines = split_lines(data, end, self.ending)
+        ends_line = np.frombuffer(data, np.uint8, end) == self.ending[0]
+        ends_line[-1] = True
+        lines = arrow.from_bytes(data, np.append(0, np.flatnonzero(ends_line) + 1))
+        if records := self.at_once(lines):
+            self.line += len(lines)
+        return records or self._one_by_one(arrow.to_bytes(lines)), end
+
+    def at_once(self, lines: arrow.Array) -> Records | None:
+        """None if some bytes are not UTF-8, or some labels follow words."""
         try:
             lines.validate(full=True)
         except pa.ArrowInvalid:
             return None
         if self.is_plain:
-            return self._records(arrow.trim(lines, "\r\n")), end
+            return self._records(arrow.trim(lines, "\r\n"))
         lines = arrow.trim(lines, _SPACES)
         if not arrow.first_bytes(lines).all():
             lines = arrow.call("filter", lines, arrow.call("not_equal", lines, ""))
@@ -64,30 +66,22 @@ class _Parser(BlockParser):
         if LABEL_PREFIX.encode() in arrow.text_bytes(texts).tobytes():
             return None
         if 1 not in self.positions.values():
-            return self._records(texts), end
-        kinds, indices = arrow.distinct(_heads(lines, texts))
+            return self._records(texts)
+        offsets, everyone = arrow.int32_view(lines, 1), np.ones(len(lines), bool)
+        text_starts = offsets[1:] - np.diff(arrow.int32_view(texts, 1))
+        heads = arrow.from_spans(lines.buffers()[2], offsets[:-1], text_starts, everyone)
+        kinds, indices = arrow.distinct(heads)
         labels = arrow.from_values([_labels(head) for head in kinds.to_pylist()])
-        return self._records(texts, arrow.call("take", labels, indices)), end
+        return self._records(texts, arrow.call("take", labels, indices))
 
-    def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
-        end = self._end(data, last)
-        lines = data[:end].removesuffix(self.ending).split(self.ending) if end else []
+    def _one_by_one(self, lines: list[bytes]) -> Records:
         rows, errors = self.parse_lines([line.strip(b"\r\n") for line in lines], self._row, _NO_ROW)
         records = self._records(*(arrow.from_values([row[i] for row in rows]) for i in (0, 1)))
         records.errors = errors
-        return records, end
+        return records
 
     def _row(self, line: str) -> _Row | None:
         if self.is_plain:
             return line, None
         line = line.strip(_SPACES)
         return (_LABEL.sub("", line).rstrip(_SPACES), _labels(line)) if line else None
-
-
-def _heads(lines: arrow.Array, tails: arrow.Array) -> arrow.Array:
-    """Cuts each line in two before its tail, and takes the first halves."""
-    offsets = arrow.int32_view(lines, 1)
-    cuts = np.repeat(offsets, 2)[1:]
-    cuts[1::2] -= np.diff(arrow.int32_view(tails, 1))
-    halves = arrow.from_bytes(lines.buffers()[2], cuts)
-    return arrow.call("take", halves, arrow.from_numpy(np.arange(0, len(halves), 2)))

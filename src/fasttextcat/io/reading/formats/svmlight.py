@@ -61,7 +61,7 @@ class _Parser(BlockParser):
         source.wanted = [wanted for wanted in source.wanted if wanted.role != "text"]
         self.positions = source.locate(["label", "comment"])
 
-    def exact(self, data: bytes, last: bool) -> tuple[Records, int]:
+    def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
         end = end_of_lines(data, last)
         rows, errors = self.parse_lines(
             data[:end].splitlines(), _row, _Row(None, None, np.empty((0, 2)))

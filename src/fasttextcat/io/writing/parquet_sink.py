@@ -1,68 +1,23 @@
-"""Puts columns into an open file, in one format."""
-
-from __future__ import annotations
+"""Puts columns into a Parquet file."""
 
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
+from pyarrow import parquet
 
 import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
 from fasttextcat.io.arrow import Array
 from fasttextcat.io.writing import rendering
 
-if TYPE_CHECKING:
-    from pyarrow.parquet import ParquetWriter
-
 _ROW_GROUP_BYTES = 16 << 20
+_LONG_VALUE = 200  # bytes
 _FRACTION = r"^-?\d{1,15}(\.\d{1,20})?([eE][-+]?\d{1,2})?$"  # that a float64 can hold
-
-
-class TextSink:
-    def __init__(
-        self, file: BinaryIO, names: Sequence[str], format: str, codec: str | None
-    ) -> None:
-        self._file = file
-        self._separator = {"csv": ",", "tsv": "\t"}.get(format)
-        self._codec = codec and pa.Codec(codec, compression_level=3)
-        self._is_terminal = file.isatty()
-        self._header: bytes | None = b""  # held back, so that an early error leaves no output
-        if self._separator:
-            header = {name: arrow.from_strings([name]) for name in names}
-            self._header = self._render(header).tobytes()
-
-    def write(self, columns: Mapping[str, Array]) -> None:
-        self._start()
-        self._send(self._render(columns))
-
-    def close(self) -> None:
-        self._start()
-
-    def abandon(self) -> None:
-        """Nothing is held that needs letting go."""
-
-    def _start(self) -> None:
-        if self._header is not None:
-            self._send(self._header)
-            self._header = None
-
-    def _render(self, columns: Mapping[str, Array]) -> memoryview:
-        if self._separator:
-            return arrow.text_bytes(rendering.delimited_lines(columns, self._separator)).data
-        return arrow.text_bytes(rendering.json_lines(columns)).data
-
-    def _send(self, data: bytes | memoryview) -> None:
-        if self._is_terminal:
-            data = rendering.for_terminal(bytes(data))
-        if self._codec:  # gzip and zstd both read members laid end to end as one stream
-            data = self._codec.compress(data, asbytes=True)
-        rest = memoryview(data)
-        while rest:  # unbuffered standard output may take only a part
-            rest = rest[self._file.write(rest) :]
-        self._file.flush()
 
 
 class ParquetSink:
@@ -76,10 +31,13 @@ class ParquetSink:
         self._schema = pa.schema(dict.fromkeys(names, pa.null()))
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
-        self._writer: ParquetWriter = None
+        self._writer: parquet.ParquetWriter = None
 
-    def write(self, columns: Mapping[str, Array]) -> None:
+    def prepare(self, columns: Mapping[str, Array]) -> Callable[[], None]:
         batch = pa.record_batch([_decoded(c) for c in columns.values()], names=list(columns))
+        return partial(self._add, batch)
+
+    def _add(self, batch: pa.RecordBatch) -> None:
         self._waiting.append(batch)
         self._waiting_bytes += batch.nbytes
         if self._waiting_bytes >= _ROW_GROUP_BYTES:
@@ -107,23 +65,26 @@ class ParquetSink:
         self._waiting, self._waiting_bytes = [], 0
 
     def _open(self, schema: pa.Schema) -> None:
-        from pyarrow import parquet
-
         self._schema = schema
-        self._writer = parquet.ParquetWriter(self._file, schema)
+        # Long texts seldom repeat, and no query is helped by their least and greatest.
+        n_bytes = np.sum([[c.nbytes for c in batch.columns] for batch in self._waiting], axis=0)
+        is_long = n_bytes > _LONG_VALUE * sum(map(len, self._waiting))
+        short = [schema.names[i] for i in np.flatnonzero(~is_long)] if is_long.any() else True
+        self._writer = parquet.ParquetWriter(
+            self._file, schema, use_dictionary=short, write_statistics=short
+        )
 
     def _append(self, batches: list[pa.RecordBatch]) -> None:
         kinds = self._schema.types
         fitted = [
             pa.record_batch(list(map(_as_type, batch.columns, kinds)), schema=self._schema)
             for batch in batches
+            if len(batch)
         ]
         if fitted:
             self._writer.write_table(pa.Table.from_batches(fitted))
 
     def _rewrite(self, schema: pa.Schema) -> None:
-        from pyarrow import parquet
-
         if not (isinstance(self._file.name, str) and self._file.seekable()):
             raise InputError(
                 "A kept column changes type, and Parquet that has gone down a pipe cannot. "
@@ -143,8 +104,10 @@ class ParquetSink:
 
 def _decoded(column: Array) -> Array:
     """The column in a type that any reader of Parquet knows, where there is one."""
-    if column.type == arrow.JSON and not arrow.matches(column.storage, _FRACTION).false_count:
-        return arrow.cast(column.storage, pa.float64())
+    if column.type == arrow.JSON:
+        n_fractions = arrow.matches(column.storage, _FRACTION).sum()
+        if n_fractions + column.null_count == len(column):
+            return arrow.cast(column.storage, pa.float64())
     if pa.types.is_dictionary(column.type):
         return arrow.call("take", column.dictionary, column.indices)
     if pa.types.is_list(column.type) and pa.types.is_dictionary(column.type.value_type):
