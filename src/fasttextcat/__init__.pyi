@@ -11,6 +11,7 @@ from .features.analysis import tokenize as tokenize
 from .features.vectorizer import Vectorizer as Vectorizer
 from .io import read as read
 from .io import read_batches as read_batches
+from .jobs.predicting import predict_files as predict_files
 from .labeling.active import ActiveLearner as ActiveLearner
 from .labeling.agreement import agreement as agreement
 from .labeling.suspects import suspect_labels as suspect_labels

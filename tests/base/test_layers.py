@@ -22,7 +22,7 @@ LAYERS = [
     ["pipeline"],
     ["classifier"],
     ["evaluation", "loading", "rules"],
-    ["model_selection"],
+    ["model_selection", "jobs"],
     ["labeling"],
     ["cli", "spark"],
     ["__main__"],

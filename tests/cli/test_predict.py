@@ -29,7 +29,7 @@ def expected(printed):
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_many_batches_come_out_in_order(command, saved, data, texts, monkeypatch, expected, jobs):
     small = partial(ReadOptions, batch_bytes=150)
-    monkeypatch.setattr("fasttextcat.cli.loading.ReadOptions", small)
+    monkeypatch.setattr("fasttextcat.jobs.predicting.ReadOptions", small)
     records = command("predict", saved, data, "--keep", "id", "--jobs", jobs).records
     assert [record.pop("id") for record in records] == [f"{n:03}" for n in range(len(texts))]
     assert records == expected(saved, texts)
@@ -142,7 +142,7 @@ def test_splitting_batches_changes_nothing(command, saved, data, tmp_path, monke
     data.write_text(data.read_text() + '{"text": \n{"text": "ba", "id": "=1"}\n')
     options = ["predict", saved, data, "--keep", "id", "--top", 2, "--on-error", "mark", "-o"]
     assert command(*options, f"whole.{name}").status == 0
-    monkeypatch.setattr("fasttextcat.cli.commands.predict._ANSWERS_PER_BATCH", 10)
+    monkeypatch.setattr("fasttextcat.jobs.transfer._ANSWERS_PER_BATCH", 10)
     assert command(*options, name).status == 0
     read = parquet.read_table if name.endswith("parquet") else lambda path: path.read_bytes()
     assert read(tmp_path / name) == read(tmp_path / f"whole.{name}")
@@ -187,4 +187,5 @@ def test_keeping_all_columns_never_drops_one(command, saved, data, tmp_path):
     (tmp_path / "a.csv").write_text("text\nba\n")
     (tmp_path / "b.csv").write_text("text,note\nba,1\n")
     assert "'note'" in command("predict", saved, "a.csv", "b.csv", "--keep-all").err
-    assert "not for jsonl" in command("predict", saved, data, "--keep-all").err
+    table = command("predict", saved, data, "--keep-all", "--output-format", "csv").out
+    assert table.startswith("id,text,label,")

@@ -1,5 +1,6 @@
 """Shortcuts of active learning, of validation and of the block parsers."""
 
+import gzip
 import json
 
 import numpy as np
@@ -49,7 +50,7 @@ def test_suspects_in_batches_are_those_by_rank(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl"])
-def test_a_refused_block_is_read_in_pieces_to_the_same_records(tmp_path, monkeypatch, kind):
+def test_a_file_read_again_at_each_block_equals_a_packed_one(tmp_path, kind):
     texts, labels = texts_and_labels(n_rows=2500)
     pairs = list(zip(texts, labels, strict=True))
     if kind == "csv":
@@ -61,14 +62,11 @@ def test_a_refused_block_is_read_in_pieces_to_the_same_records(tmp_path, monkeyp
     path.write_bytes("\r\n".join(lines).encode())
 
     def read():
-        batches = list(ftc.read_batches(path, label="label", on_error="mark"))
-        corpus = ftc.read(path, label="label", on_error="mark")
-        return len(batches), (list(corpus.texts), corpus.labels, corpus.errors)
+        corpus = ftc.read(path, label="label", on_error="mark", batch_bytes=10_000)
+        return list(corpus.texts), corpus.labels, corpus.errors
 
-    n_pieces, in_pieces = read()
-    monkeypatch.setattr("fasttextcat.io.reading.blocks._SMALLEST_SPLIT", 1 << 30)
-    n_blocks, whole = read()
-    assert n_pieces > n_blocks
-    assert in_pieces == whole
+    whole = read()
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    assert read() == whole
     assert len(whole[2]) == 1
     assert [text for text in whole[0] if text] == [f"{text}\r\n" for text in texts]

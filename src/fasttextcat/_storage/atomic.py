@@ -4,6 +4,7 @@ A file is written under a hidden name, and locked meanwhile. One that nobody has
 a killed process, so the next writer of the same path removes it.
 """
 
+import io
 import os
 import stat
 import sys
@@ -12,7 +13,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+_WRITE_BEHIND_BYTES = 32 << 20
+
+
+class _WrittenBehind(io.BufferedWriter):
+    """Starts the disk on a long file as it grows, so that little is left for the closing sync."""
+
+    _n_waiting = 0
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        self._n_waiting += (size := super().write(data))
+        if self._n_waiting >= _WRITE_BEHIND_BYTES and hasattr(os, "posix_fadvise"):
+            start, self._n_waiting = max(0, self.tell() - self._n_waiting), 0
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
+        return size
 
 
 @contextmanager
@@ -28,7 +48,7 @@ def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator
     target = Path(os.path.realpath(path))
     stem = str(target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):x}"))
     try:
-        with _partial_file(stem) as file:
+        with _partial_file(stem, _WrittenBehind if sync else io.BufferedWriter) as file:
             if target.exists():
                 os.chmod(file.name, stat.S_IMODE(target.stat().st_mode))
             yield file
@@ -45,18 +65,18 @@ def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator
 
 
 @contextmanager
-def _partial_file(stem: str) -> Iterator[BinaryIO]:
+def _partial_file(stem: str, kind: type[io.BufferedWriter]) -> Iterator[BinaryIO]:
     for attempt in count():
         name = f"{stem}.{attempt}.partial"
         _remove_if_abandoned(name)
         try:
-            file = open(name, "xb")  # noqa: SIM115
+            file = kind(io.FileIO(name, "xb"))
         except FileExistsError:
             continue
         with file:
-            if not _take(file):  # another writer found it before it was locked
-                continue
             try:
+                if not _take(file):  # another writer found it before it was locked
+                    continue
                 yield file
             except BaseException:
                 with suppress(OSError):

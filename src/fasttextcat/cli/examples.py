@@ -65,7 +65,7 @@ def read_examples(
                     errors.update({len(found.ids) + row: why for row, why in batch.errors.items()})
                     found.note(batch)
                     yield batch.texts
-                    advance(batch)
+                    advance(batch.start + len(batch), batch.bytes_done, batch.bytes_total)
                 sizes.append(len(found.ids))
                 if not found.ids:
                     raise InputError(" ".join(source.notices))

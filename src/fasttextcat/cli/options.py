@@ -28,7 +28,7 @@ _READING: dict[str, Params] = {
         "multiple": True,
         "help": "Copy this column to the output. Repeatable.",
     },
-    "keep_all": {"is_flag": True, "help": "Copy every column of a table to the output."},
+    "keep_all": {"is_flag": True, "help": "Copy each record whole to the output."},
     "format": {
         "type": click.Choice(READ_FORMATS, case_sensitive=False),
         "metavar": "FORMAT",

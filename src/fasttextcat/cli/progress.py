@@ -6,27 +6,25 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from fasttextcat.io import Batch
-
 _PATIENCE = 0.4  # seconds; shorter work shows no bar, and does not wait for Rich to load
 
 
 @contextmanager
-def progress(title: str, wanted: bool = True) -> Iterator[Callable[[Batch], None]]:
-    """Gives a function to call with each finished batch, in order."""
+def progress(title: str, wanted: bool = True) -> Iterator[Callable[[int, int, int | None], None]]:
+    """Gives a function to call with the records so far, the bytes so far and all the bytes."""
     show_from = time.monotonic() + _PATIENCE
     wanted = wanted and sys.stderr.isatty()
     display: Any = None
     with ExitStack() as closer:
 
-        def advance(batch: Batch) -> None:
+        def advance(n_records: int, bytes_done: int, bytes_total: int | None) -> None:
             nonlocal display
             if not wanted or time.monotonic() < show_from:
                 return
             if display is None:
-                display = closer.enter_context(_display(title, batch.bytes_total))
-            detail = f"{batch.start + len(batch):,} records"
-            display.update(display.task_ids[0], completed=batch.bytes_done, detail=detail)
+                display = closer.enter_context(_display(title, bytes_total))
+            detail = f"{n_records:,} records"
+            display.update(display.task_ids[0], completed=bytes_done, detail=detail)
 
         yield advance
 

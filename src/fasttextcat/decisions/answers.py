@@ -48,6 +48,7 @@ class Answers:
     probabilities: Doubles  # NaN where the text gave nothing to go on
     reasons: Bytes
     indptr: NDArray[np.int64] | None = None  # multi-label: where each text's codes begin
+    class_probabilities: Doubles | None = None  # [text, class], of the classes asked for
 
     @staticmethod
     def of_one_each(
@@ -83,12 +84,14 @@ class Answers:
             codes = [np.array(move, np.int32)[own] for move, own in zip(moves, codes, strict=True)]
             labels = np.array(list(every), object)
         counts = [np.diff(part.indptr) for part in parts if part.indptr is not None]
+        asked = [p.class_probabilities for p in parts if p.class_probabilities is not None]
         return Answers(
             labels,
             np.concatenate(codes),
             np.concatenate([part.probabilities for part in parts]),
             np.concatenate([part.reasons for part in parts]),
             np.append(0, np.cumsum(np.concatenate(counts))) if counts else None,
+            np.concatenate(asked) if asked else None,
         )
 
     def given(self) -> tuple[Array, Codes, Doubles]:

@@ -29,6 +29,7 @@ class DecisionRule(ABC):
     multilabel: bool
     has_probabilities = True  # without them, each is NaN
     score: HeldOutScore | None = None  # of its answers on held-out rows
+    costs: Doubles | None = None  # of missing each class
     usual_evidence = 0  # the least for which `best_from` and `top_from` hold
 
     def knowing(self, evidence: Bytes) -> "DecisionRule":
@@ -105,7 +106,6 @@ class CalibratedRule(DecisionRule, Stored):
     # known. Without them, as in model format 1, the scores of any text are taken as they are.
     shares: Doubles | None = None
     weight = 0.0  # of those rows
-    costs: Doubles | None = None  # of missing each class
 
     def __copy__(self) -> Self:
         """Without the round trip through the stored state, since each batch may need one."""

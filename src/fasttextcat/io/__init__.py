@@ -8,10 +8,12 @@ from fasttextcat.io.reading.batches import Batches, read, read_batches
 from fasttextcat.io.writing.columns import Coded, Ragged, as_arrow
 from fasttextcat.io.writing.writer import (
     Writer,
+    open_output,
     open_writer,
     output_format,
     output_names,
     protect_inputs,
+    writer_to,
 )
 
 __all__ = [
@@ -28,10 +30,12 @@ __all__ = [
     "Writer",
     "as_arrow",
     "clean_labels",
+    "open_output",
     "open_writer",
     "output_format",
     "output_names",
     "protect_inputs",
     "read",
     "read_batches",
+    "writer_to",
 ]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Label, Mask, MinProbability
+from fasttextcat._base.arrays import Array, Doubles, Label, Mask, MinProbability
+from fasttextcat._base.parameters import check_integer, check_number
 from fasttextcat._data.texts import TextInput
 from fasttextcat.decisions.answers import ANSWERED, REASONS, Answers, least_probabilities
 from fasttextcat.errors import InputError
@@ -20,11 +21,15 @@ _STEPS = 1e6  # of a rounded probability
 
 class AnswerColumns(NamedTuple):
     columns: dict[str, object]
-    chosen: Mask | None  # the rows that have one of the wanted labels
+    chosen: Mask | None  # the rows that pass `only` and `min_score`
+    scores: Doubles  # [text, scored label]
 
 
 class Answerer:
-    """With `top`, a text gets its likeliest labels, less those under `min_probability`."""
+    """With `top`, a text gets its likeliest labels, less those under `min_probability`.
+
+    `only` and `scored` are labels as the model spells them. `min_score` is for the first scored.
+    """
 
     def __init__(
         self,
@@ -32,33 +37,74 @@ class Answerer:
         top: int | None = None,
         min_probability: MinProbability | None = None,
         only: Sequence[Label] = (),
-        *,
-        rounds: bool = False,
+        scored: Sequence[Label] = (),
+        min_score: float | None = None,
     ) -> None:
-        self._model, self._top, self._only, self._rounds = model, top, set(only), rounds
+        self._model, self._top, self._only, self._min_score = model, top, set(only), min_score
         self._least = min_probability_of(model) if min_probability is None else min_probability
-        pipeline = pipeline_of(model)
-        pipeline.answerer(self._least)  # refuses it now, before any text is read
+        pipeline, scored = self.pipeline, list(dict.fromkeys(scored))
+        self._scored = [pipeline.classes.tolist().index(label) for label in scored]
+        self._check(min_probability)
+        self.n_per_text = min(top or 1, len(pipeline.classes)) + len(scored)
         gives_lists = top or pipeline.multilabel
         self.fields = ["labels", "probabilities"] if gives_lists else ["label", "probability"]
-        self.fields.append("reason")
+        self.fields += ["reason", *(f"score_{label}" for label in scored)]
 
-    def __call__(self, texts: TextInput) -> AnswerColumns:
-        pipeline = pipeline_of(self._model)
+    @property
+    def pipeline(self) -> FittedPipeline:
+        """Not kept, since Spark pickles this object, and only the model can be pickled."""
+        return pipeline_of(self._model)
+
+    @property
+    def options(self) -> dict[str, object]:
+        """All that decides the columns, apart from the model."""
+        return {
+            "top": self._top,
+            "min_probability": self._least or None,
+            "only": sorted(map(str, self._only)) or None,
+            "score": self._scored or None,
+            "min_score": self._min_score,
+        }
+
+    def __call__(self, texts: TextInput, *, rounds: bool = False) -> AnswerColumns:
+        """`rounds` shortens the answers' probabilities, and never the scores."""
+        pipeline = self.pipeline
+        texts = model_input(pipeline, texts)
         with threads.thread_limit(self._model.n_jobs):
-            answers = pipeline.answers(model_input(pipeline, texts), self._least, self._top)
-        return AnswerColumns(self._columns(answers), self._chosen(answers) if self._only else None)
+            answers = pipeline.answers(texts, self._least, self._top, self._scored)
+        scores = answers.class_probabilities
+        scores = np.empty((len(answers.reasons), 0)) if scores is None else scores
+        chosen = self._chosen(answers) if self._only else None
+        if self._min_score is not None:
+            chosen = (scores[:, 0] >= self._min_score) & (True if chosen is None else chosen)
+        columns = [*self._columns(answers, rounds), *scores.T]
+        return AnswerColumns(dict(zip(self.fields, columns, strict=True)), chosen, scores)
 
-    def _columns(self, answers: Answers) -> dict[str, object]:
+    def _check(self, given_least: MinProbability | None) -> None:
+        pipeline = self.pipeline
+        pipeline.answerer(self._least, scored=self._scored)  # refuses them before any text is read
+        check_number("min_score", self._min_score or 0, 0, 1)
+        check_integer("top", 1 if self._top is None else self._top, 1)
+        if self._min_score is not None and not self._scored:
+            raise InputError("--min-score needs --score LABEL, to say whose score it is about.")
+        picks_one = self._only and not (self._top or pipeline.multilabel)
+        is_low = isinstance(given_least, float) and 0 < given_least < 1 / len(pipeline.classes)
+        if picks_one and is_low and pipeline.rule.costs is None:
+            raise InputError(
+                f"--only keeps the records whose likeliest of {len(pipeline.classes):,} labels it "
+                f"names, so --min-probability {given_least} would change nothing. To cut at one "
+                f"label's probability, pass --score LABEL --min-score {given_least} instead."
+            )
+
+    def _columns(self, answers: Answers, rounds: bool) -> list[object]:
         probabilities = answers.probabilities
-        if self._rounds:
+        if rounds:
             least = least_probabilities(self._least, answers.labels)[answers.codes]
             probabilities = _rounded_down(probabilities, least)
         columns: list[object] = [Coded(answers.labels, answers.codes), probabilities]
         if answers.indptr is not None:
             columns = [Ragged(c, answers.indptr, answers.reasons == ANSWERED) for c in columns]
-        columns.append(Coded(REASONS[1:], answers.reasons.astype(np.int32) - 1))
-        return dict(zip(self.fields, columns, strict=True))
+        return [*columns, Coded(REASONS[1:], answers.reasons.astype(np.int32) - 1)]
 
     def _chosen(self, answers: Answers) -> Mask:
         is_wanted = [label in self._only for label in answers.labels.tolist()]

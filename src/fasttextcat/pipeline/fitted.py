@@ -1,6 +1,7 @@
 """The one way from texts to answers, for the classifier, the commands and Spark."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -78,28 +79,37 @@ class FittedPipeline:
         self.reads_texts = not isinstance(features, MatrixFeatures)
 
     def answers(
-        self, texts: TextInput, min_probability: MinProbability = 0.0, top: int | None = None
+        self,
+        texts: TextInput,
+        min_probability: MinProbability = 0.0,
+        top: int | None = None,
+        scored: Sequence[int] = (),
     ) -> Answers:
-        """Each text's label, its list of labels, or its `top` likeliest; or why it has none."""
-        return Answers.joined(self.each_batch(texts, self.answerer(min_probability, top)))
+        """Each text's label, its list of labels, or its `top` likeliest; or why it has none.
+
+        The classes with the codes in `scored` get their probabilities, whichever class wins.
+        """
+        return Answers.joined(self.each_batch(texts, self.answerer(min_probability, top, scored)))
 
     def answerer(
-        self, min_probability: MinProbability, top: int | None = None
+        self, min_probability: MinProbability, top: int | None = None, scored: Sequence[int] = ()
     ) -> Callable[[Scored], Answers]:
         """`answers`, for `each_batch`."""
         least = least_probabilities(min_probability, self.classes)
-        if min_probability and not self.rule.has_probabilities:
+        if (min_probability or scored) and not self.rule.has_probabilities:
             raise InputError(
                 f"A bare {type(self.scorer).__name__} gives no probabilities for "
-                "--min-probability. Train with --learner logistic."
+                f"{'--score' if scored else '--min-probability'}. Train with --learner logistic."
             )
         top = top and min(top, len(self.classes))
         is_shared = min_probability and not isinstance(min_probability, Mapping)
         tries_parents = is_shared and self.separator and not (self.multilabel or top)
 
-        def answer(scored: Scored) -> Answers:
-            scores, rule, evidence = scored
+        def answer(run: Scored) -> Answers:
+            scores, rule, evidence = run
             found = rule.answers(scores, self.classes, rule.reasons(evidence), least, top)
+            if scored:
+                found = replace(found, class_probabilities=rule.probabilities(scores)[:, scored])
             if not tries_parents:
                 return found
             probabilities = rule.probabilities(scores)

@@ -10,12 +10,13 @@ from fasttextcat._base.arrays import Labels
 from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_examples
-from fasttextcat.cli.loading import batches_for, load_model
+from fasttextcat.cli.loading import batches_for
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.evaluation.sample import Unlabelled
+from fasttextcat.jobs.inputs import load_model
 from fasttextcat.pipeline.columns import model_input
 from fasttextcat.pipeline.model import pipeline_of
 

@@ -12,13 +12,14 @@ from fasttextcat._base.arrays import Json
 from fasttextcat._data.texts import TextInput, as_strings, one_text
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli import options
-from fasttextcat.cli.loading import batches_for, known_labels, load_model
+from fasttextcat.cli.loading import batches_for
 from fasttextcat.cli.output import notify, show, show_json
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation, TermContribution
 from fasttextcat.errors import InputError
 from fasttextcat.evaluation.rendering.wording import counted, visible
 from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.jobs.inputs import known_labels, load_model
 from fasttextcat.pipeline.columns import model_input
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from fasttextcat._base.arrays import Labels
-from fasttextcat.cli.loading import known_labels, load_model
 from fasttextcat.cli.options import jobs_option, json_option, model_argument
 from fasttextcat.cli.output import file_size, show, show_json
 from fasttextcat.evaluation.description import Description, describe
 from fasttextcat.evaluation.rendering.wording import counted, held_out_summary, visible
+from fasttextcat.jobs.inputs import known_labels, load_model
 from fasttextcat.pipeline.model import pipeline_of
 
 if TYPE_CHECKING:

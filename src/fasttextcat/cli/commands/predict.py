@@ -1,23 +1,33 @@
 """`fasttextcat predict`."""
 
+import math
+import re
 import sys
-from itertools import chain, islice
+from typing import Any
 
 import click
 
-from fasttextcat._base.streaming import overlap
-from fasttextcat._data.labels import ancestors
-from fasttextcat.cli.loading import batches_for, known_labels, load_model
+from fasttextcat.cli.loading import for_keyboard
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
-from fasttextcat.cli.output import notify
+from fasttextcat.cli.output import file_size, notify, tell
 from fasttextcat.cli.progress import progress
-from fasttextcat.io import WRITE_FORMATS, Batch, open_writer, output_format
+from fasttextcat.errors import InputError
+from fasttextcat.io import WRITE_FORMATS
 from fasttextcat.io.options import STANDARD_STREAM
-from fasttextcat.pipeline.columns import AnswerColumns, Answerer
-from fasttextcat.pipeline.fitted import FittedPipeline
-from fasttextcat.pipeline.model import pipeline_of
+from fasttextcat.jobs.planning import is_folder
+from fasttextcat.jobs.predicting import predict_files
+from fasttextcat.jobs.summary import DamagedShardsError, JobSummary
 
-_ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than the texts
+_PERCENTS = (1, 10, 25, 50, 75, 90, 95, 99)
+
+
+def _part(context: click.Context, option: click.Parameter, given: str | None) -> object:
+    if given is None:
+        return None
+    numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", given)
+    if not numbers or int(numbers[1]) >= int(numbers[2]):
+        raise click.BadParameter(f"{given!r} is not I/N with I from 0 to N - 1, such as 0/16.")
+    return int(numbers[1]), int(numbers[2])
 
 
 @click.command()
@@ -28,11 +38,11 @@ _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than t
     "--output",
     metavar="OUT",
     default=STANDARD_STREAM,
-    help="A .csv, .tsv, .jsonl, .parquet or .xlsx file (default: JSON Lines on standard output).",
+    help="A .csv, .tsv, .jsonl, .parquet or .xlsx file, or FOLDER/ for one output for each input "
+    "(default: JSON Lines on standard output).",
 )
 @click.option(
     "--output-format",
-    "format_name",
     type=click.Choice(WRITE_FORMATS),
     help="The format, if OUT does not say.",
 )
@@ -49,53 +59,76 @@ _ANSWERS_PER_BATCH = 50_000  # the answers to very short texts are larger than t
     metavar="P",
     help="Give no label that is less likely than this.",
 )
+@click.option(
+    "--score",
+    metavar="LABEL",
+    multiple=True,
+    help="Add this label's probability, as score_LABEL. Repeatable.",
+)
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Write only the records whose first --score is at least this.",
+)
+@click.option(
+    "--shard", metavar="I/N", callback=_part, help="Take part I of N of the files, counted from 0."
+)
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="In a folder, replace the outputs of another model, other options or a changed input.",
+)
 @reading_options(label=False, id=True, keep=True)
 @jobs_option
 def predict(
     model_path: str,
     data: tuple[str, ...],
     output: str,
-    format_name: str | None,
     only: tuple[str, ...],
-    top: int | None,
-    min_probability: float | None,
+    score: tuple[str, ...],
     reading: Reading,
+    **options: Any,
 ) -> None:
     """Label texts: one record out for each record in, in order.
 
-    DATA is one or more files or folders; by default, standard input.
+    DATA is one or more files, quoted patterns or folders; by default, standard input. With a
+    folder as OUT, a second run does only the shards that the first did not finish.
     """
-    model, paths = load_model(model_path), data or (STANDARD_STREAM,)
-    wanted = known_labels(model, only, "--only", _parents(pipeline_of(model))) if only else ()
-    format, _ = output_format(output, format_name)
-    answerer = Answerer(model, top, min_probability, wanted, rounds=format != "parquet")
-    keep = [name for name in (reading["id"], *reading.get("keep", ())) if name]
+    paths = data or (STANDARD_STREAM,)
     is_typed = STANDARD_STREAM in paths and sys.stdin.isatty()
-    batches = batches_for(model, paths, reading | {"id": False, "keep": keep})
-    first = list(islice(batches, 1)) if "keep_all" in reading else []
-    keep = list(first[0].kept) if first else keep
     is_watched = is_typed or (output == STANDARD_STREAM and sys.stdout.isatty())
-    with (
-        open_writer(
-            output, answerer.fields, keep=keep, inputs=[model_path, *paths], format=format
-        ) as writer,
-        progress("Predicting", not is_watched) as advance,
-    ):
-
-        def write(batch: Batch, answers: AnswerColumns) -> None:
-            writer.write(batch.kept, answers.columns, errors=batch.errors, only=answers.chosen)
-            advance(batch)
-
-        size = max(1, _ANSWERS_PER_BATCH // min(top or 1, len(pipeline_of(model).classes)))
-        parts = (part for batch in chain(first, batches) for part in batch.split(size))
-        overlap(parts, lambda batch: answerer(batch.texts), write)
-    notify(batches.notices)
-    if only and not keep:
+    options |= for_keyboard(paths, reading) | {"only": only, "score": score}
+    try:
+        with progress("Predicting", not is_watched) as advance:
+            summary = predict_files(model_path, paths, output, on_progress=advance, **options)
+    except DamagedShardsError as error:
+        summary = error.summary
+    notify(summary.notices)
+    if (only or options["min_score"]) and not any(map(reading.get, ("id", "keep", "keep_all"))):
         notify(["To see which records these are, add --keep with a column such as the text's."])
+    if score or is_folder(output):
+        _summarise(summary, is_folder(output), score[:1])
+    for _, reason in sorted(summary.failures.items()):
+        tell(f"Error: {reason}")
+    if summary.failures:
+        raise InputError(f"Shards with no output: {len(summary.failures):,}. The others are done.")
 
 
-def _parents(pipeline: FittedPipeline) -> list[str]:
-    """The inner nodes of a hierarchy, at which an unsure answer may stop."""
-    if not (separator := pipeline.separator):
-        return []
-    return sorted({node for label in pipeline.classes for node in ancestors(label, separator)})
+def _summarise(summary: JobSummary, has_shards: bool, scored: tuple[str, ...]) -> None:
+    if has_shards:
+        tell(f"Shards: {len(summary.written):,} written, {len(summary.skipped):,} already done.")
+    tell(
+        f"Records: {summary.n_read:,} read, {summary.n_kept:,} kept, in {summary.seconds:,.1f} s "
+        f"({summary.n_read / summary.seconds:,.0f} records/s, "
+        f"{file_size(round(summary.n_bytes / summary.seconds))}/s)."
+    )
+    for label in scored if summary.score_counts.any() else ():
+        cuts = (f"{percent}% {_as_cut(summary.percentile(percent))}" for percent in _PERCENTS)
+        tell(f"Percentiles of score_{label}: {', '.join(cuts)}.")
+
+
+def _as_cut(score: float) -> str:
+    """Rounded down, with four digits of its distance from 0 or from 1."""
+    places = 3 - math.floor(math.log10(min(score, 1 - score) or 1))
+    return f"{math.floor(score * 10**places) / 10**places:.{places}f}"

@@ -12,7 +12,6 @@ from fasttextcat._base.arrays import Labels
 from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import TextClassifier, fit_tokenized, trainer_for
 from fasttextcat.cli.examples import read_training
-from fasttextcat.cli.loading import labels_among
 from fasttextcat.cli.models import bare_learner, make_model, model_options
 from fasttextcat.cli.options import (
     Reading,
@@ -31,6 +30,7 @@ from fasttextcat.evaluation.rendering.wording import counted, held_out_summary
 from fasttextcat.features.copies import conflicting_copies
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.io.corpus import is_matrix
+from fasttextcat.jobs.inputs import labels_among
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.pipeline.fitted import FittedPipeline
 from fasttextcat.pipeline.model import pipeline_of

@@ -12,6 +12,7 @@ from fasttextcat.io.labels import clean_labels
 from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths
 from fasttextcat.io.reading.batch import Batch, text_columns
 from fasttextcat.io.reading.source import Source
+from fasttextcat.io.shards import files
 
 
 class Batches(Iterator[Batch]):
@@ -86,8 +87,6 @@ def _size(path: str) -> int | None:
     if path == STANDARD_STREAM:
         return None
     if os.path.isdir(path):
-        from fasttextcat.io.reading.formats.folder import files
-
         return sum(os.path.getsize(os.path.join(path, *parts)) for parts in files(path))
     size = os.path.getsize(path)  # a wrong path is reported before any work is done
     return size if os.path.isfile(path) else None

@@ -10,22 +10,9 @@ from fasttextcat.io.faults import BadRecord, decoded, printable
 from fasttextcat.io.options import format_and_codec
 from fasttextcat.io.reading.source import Records, Source
 from fasttextcat.io.reading.stream import Stream
+from fasttextcat.io.shards import files
 
-_SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db"}
 _BATCH_FILES = 4096
-
-
-def files(folder: str, parents: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
-    """The path of each file below `folder`, in parts, in an order that every system shares."""
-    with os.scandir(os.path.join(folder, *parents)) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
-            continue
-        if entry.is_dir():
-            yield from files(folder, (*parents, entry.name))
-        else:
-            yield (*parents, entry.name)
 
 
 def _documents(source: Source) -> Iterator[tuple[str, ...]]:

@@ -1,0 +1,1 @@
+"""Predictions from files to files, for a whole corpus in one call."""

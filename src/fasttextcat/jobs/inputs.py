@@ -1,0 +1,51 @@
+"""A saved model, and what it knows of its inputs and labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fasttextcat._base.arrays import Label
+from fasttextcat.errors import InputError
+from fasttextcat.io import Batches, ReadOptions, clean_labels
+from fasttextcat.io.options import FilePath
+from fasttextcat.loading import load
+from fasttextcat.pipeline.fitted import FittedPipeline
+from fasttextcat.pipeline.model import Model, pipeline_of
+
+
+def load_model(path: FilePath) -> Model:
+    """A model of texts, or a bare learner."""
+    model = load(path)
+    if not isinstance(model, Model):
+        raise InputError(f"{path} holds a {type(model).__name__}, which does not classify.")
+    return model
+
+
+def batches_of(
+    pipeline: FittedPipeline,
+    paths: Sequence[str],
+    options: ReadOptions,
+    output_format: str | None = None,
+) -> Batches:
+    """Reads with what the model knows: its text columns, or its width."""
+    fields = pipeline.features.fields_
+    if not pipeline.reads_texts:
+        options = replace(options, n_features=pipeline.scorer.n_features_in_)
+    elif pipeline.features.reads_fields_apart:
+        options = replace(options, text=options.text or fields)
+    return Batches(paths, options, fields or (), output_format)
+
+
+def known_labels(
+    model: Model, names: Sequence[Label], option: str, others: Sequence[Label] = ()
+) -> list[Label]:
+    """Typed labels as the model's own classes, or as some `others`, in spelling and type."""
+    return labels_among([*pipeline_of(model).classes.tolist(), *others], names, option)
+
+
+def labels_among(known: list[Label], names: Sequence[Label], option: str) -> list[Label]:
+    labels = [clean_labels([name], known).labels[0] for name in names]
+    for name, label in zip(names, labels, strict=True):
+        if label not in known:
+            listing = ", ".join(map(repr, known[:30])) + ", ..." * (len(known) > 30)
+            raise InputError(f"{option} {name!r} is not one of the model's labels: {listing}.")
+    return labels
