@@ -4,7 +4,6 @@ python datatrove_filter.py quality.ftc hq 0.018 crawl/ kept/
 """
 
 import sys
-from functools import cached_property
 
 from datatrove.executor import LocalPipelineExecutor
 from datatrove.pipeline.filters.base_filter import BaseFilter
@@ -20,13 +19,11 @@ class ScoreFilter(BaseFilter):
     def __init__(self, model_path, label, min_score, exclusion_writer=None):
         super().__init__(exclusion_writer, batch_size=1024)
         self.model_path, self.label, self.min_score = model_path, label, min_score
-
-    @cached_property
-    def model(self):
-        """Loaded in each task, on one thread, since datatrove runs a task on each core."""
-        return ftc.load(self.model_path).set_params(n_jobs=1)
+        self.model = None
 
     def filter_batch(self, batch):
+        if self.model is None:  # on one thread, since datatrove runs a task on each core
+            self.model = ftc.load(self.model_path).set_params(n_jobs=1)
         column = self.model.classes_.tolist().index(self.label)
         scores = self.model.predict_proba([document.text for document in batch])[:, column]
         for document, score in zip(batch, scores.tolist(), strict=True):

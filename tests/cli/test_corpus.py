@@ -342,7 +342,8 @@ def test_a_workbooks_cells_keep_their_types(command, quality):
 def test_the_datatrove_filter_keeps_what_the_command_keeps(command, quality, crawl, scores):
     pytest.importorskip("datatrove")
     script, cut = Path(__file__).parents[2] / "examples/datatrove_filter.py", sorted(scores)[30]
-    subprocess.run([sys.executable, script, quality, "hq", repr(cut), "crawl", "kept"], check=True)
+    line = [sys.executable, script, quality, "hq", repr(cut), "crawl", "kept"]
+    subprocess.run(line, check=True, timeout=120)
     theirs = ftc.read(sorted(Path("kept").glob("*.jsonl.gz")), keep="metadata.score_hq")
     options = ["--keep", "text", "--score", "hq", "--min-score", cut]
     ours = command("predict", quality, "crawl", *options).records
