@@ -215,3 +215,13 @@ def test_a_workbook_keeps_every_digit_and_cuts_nothing(tmp_path, monkeypatch):
     with pytest.raises(ftc.InputError, match="holds 3 rows"):
         write(path, {"text": ["a", "b", "c"]})
     assert ftc.read(path).texts == texts
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_text_is_written_as_the_standard_library_reads_it(tmp_path, seed):
+    rng = random.Random(seed)
+    pieces = [*map(chr, range(1, 48)), "\\", ";", "é👍", "long words " * 9]
+    texts = ["x" + "".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(500)]
+    column = {"text": pa.array([None, "", *texts])[1:]}
+    assert json_rows(write(tmp_path / "a.jsonl", column)) == [{"text": t} for t in ["", *texts]]
+    assert csv_rows(write(tmp_path / "a.csv", column)) == [[t] for t in ["text", "", *texts]]

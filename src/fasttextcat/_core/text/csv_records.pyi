@@ -1,5 +1,4 @@
-import numpy as np
-from numpy.typing import NDArray
+from fasttextcat._base.arrays import Bytes, Codes, Offsets
 
 def split_rows(
     data: bytes,
@@ -10,10 +9,6 @@ def split_rows(
     quote: int,
     padded: bool,
     plain_width: int,
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
-def unquote(
-    data: bytes, fields: NDArray[np.int32], quote: int
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
-def quote(
-    data: NDArray[np.uint8], starts: NDArray[np.int32]
-) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+) -> tuple[Codes, Codes]: ...
+def unquote(data: bytes, fields: Codes, quote: int) -> tuple[Bytes, Offsets]: ...
+def quote(data: Bytes, starts: Codes) -> tuple[Bytes, Offsets]: ...

@@ -1,4 +1,3 @@
-import numpy as np
-from numpy.typing import NDArray
+from fasttextcat._base.arrays import Codes
 
-def line_offsets(data: bytes, size: int) -> NDArray[np.int32]: ...
+def line_offsets(data: bytes, size: int) -> Codes: ...

@@ -5,16 +5,13 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 import fasttextcat.io.arrow as arrow
+from fasttextcat._base.arrays import Bytes, Codes, Offsets
 from fasttextcat._core.text import csv_records, json_records
 from fasttextcat.io.arrow import Array
 from fasttextcat.io.formulas import guard
 
-_Kernel = Callable[
-    [NDArray[np.uint8], NDArray[np.int32]], tuple[NDArray[np.uint8], NDArray[np.int64]]
-]
 # Controls that a terminal obeys, and marks that reorder what it shows.
 _CONTROLS = [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F)]
 _CONTROLS += range(0x2066, 0x206A)
@@ -115,7 +112,7 @@ def _cells(column: Array, on_guard: Callable[[int], None]) -> Array:
     return arrow.call("coalesce", cells, "") if cells.null_count else cells
 
 
-def _recoded(kernel: _Kernel, strings: Array) -> Array:
+def _recoded(kernel: Callable[[Bytes, Codes], tuple[Bytes, Offsets]], strings: Array) -> Array:
     offsets = arrow.int32_view(strings, 1)
     present = arrow.to_mask(arrow.call("is_valid", strings)) if strings.null_count else None
     return arrow.from_bytes(*kernel(arrow.text_bytes(strings), offsets - offsets[0]), present)

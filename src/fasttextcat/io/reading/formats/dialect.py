@@ -54,7 +54,9 @@ class Rows:
         """The start, the end and the quotedness of those cells; zeros where not `present`."""
         if not present.any():
             return np.zeros((3, len(present)), np.int32)
-        return self._fields.T.take(self._firsts + position, 0, mode="clip").T * present
+        fields = self._fields.T.take(self._firsts + position, 0, mode="clip")
+        fields[~present] = 0
+        return fields.T
 
     def _texts(self, fields: NDArray[np.int32], present: arrow.Mask | None = None) -> arrow.Array:
         return arrow.from_bytes(*unquote(self._data, fields, self._quote), present)
