@@ -21,6 +21,7 @@ cdef enum:
 cdef const char* HEX_DIGITS = b"0123456789abcdef"
 cdef uint8_t MEANING[256]  # of the letter after a backslash
 cdef uint8_t LETTER[256]   # that stands for a byte
+cdef uint8_t letter, meaning
 for letter, meaning in zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t'):
     MEANING[letter], LETTER[meaning] = meaning, letter
 
