@@ -24,7 +24,7 @@ cdef inline lanes load(const weight_t* weights) noexcept nogil:
 
 cdef inline void add_columns(
     const weight_t** run, const float* values, Py_ssize_t size, Py_ssize_t column, int n_vectors,
-    float* scores,
+    Py_ssize_t ahead, float* scores,
 ) noexcept nogil:
     """Sums up to four vectors of columns in registers. `n_vectors` is a constant at each call."""
     cdef lanes sums[4]
@@ -33,11 +33,28 @@ cdef inline void add_columns(
         sums[j] = lanes_load(scores + column + j * LANES)
     for i in range(size):
         if n_vectors == 4:  # more columns may follow, in more rows than the processor tracks
-            prefetch(run[i] + column + 256 // sizeof(weight_t))
+            prefetch(run[i] + column + ahead)
         for j in range(n_vectors):
             sums[j] = lanes_axpy(sums[j], values[i], load(run[i] + column + j * LANES))
     for j in range(n_vectors):
         lanes_store(scores + column + j * LANES, sums[j])
+
+
+cdef inline void add_run(
+    const weight_t** run, const float* values, Py_ssize_t size, Py_ssize_t width, Py_ssize_t ahead,
+    float* scores,
+) noexcept nogil:
+    """Adds the rows that `run` points to, times their values, and fetches `ahead` within each."""
+    cdef Py_ssize_t column = 0
+    while width - column > 3 * LANES:
+        add_columns(run, values, size, column, 4, ahead, scores)
+        column += 4 * LANES
+    if width - column > 2 * LANES:
+        add_columns(run, values, size, column, 3, ahead, scores)
+    elif width - column > LANES:
+        add_columns(run, values, size, column, 2, ahead, scores)
+    elif width - column > 0:
+        add_columns(run, values, size, column, 1, ahead, scores)
 
 
 cdef inline void add_dense(
@@ -46,7 +63,7 @@ cdef inline void add_dense(
     """A term's weights start at term * step. Bytes have their scale just before them."""
     cdef const weight_t* run[RUN]
     cdef float values[RUN]
-    cdef Py_ssize_t start, size, i, column
+    cdef Py_ssize_t start, size, i
     for start in range(0, row.size, 64):
         size = min(row.size - start, <Py_ssize_t>RUN)
         for i in range(size):
@@ -57,13 +74,4 @@ cdef inline void add_dense(
             else:
                 prefetch(run[i])
                 values[i] = row.values[start + i]
-        column = 0
-        while width - column > 3 * LANES:
-            add_columns(run, values, size, column, 4, scores)
-            column += 4 * LANES
-        if width - column > 2 * LANES:
-            add_columns(run, values, size, column, 3, scores)
-        elif width - column > LANES:
-            add_columns(run, values, size, column, 2, scores)
-        elif width - column > 0:
-            add_columns(run, values, size, column, 1, scores)
+        add_run(run, values, size, width, 256 // sizeof(weight_t), scores)

@@ -43,3 +43,6 @@ cdef class Folder:
     ) noexcept nogil
     cdef bint add(self, code_t code, Folded* out) noexcept nogil
     cdef bint put(self, code_t code, Folded* out) noexcept nogil
+
+
+cdef int check_size(Py_ssize_t size) except -1 nogil

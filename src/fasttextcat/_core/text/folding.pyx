@@ -138,7 +138,7 @@ cdef class Folder:
         return True
 
 
-cdef inline int check_size(Py_ssize_t size) except -1 nogil:
+cdef int check_size(Py_ssize_t size) except -1 nogil:
     if size > MAX_SIZE:
         with gil:
             raise InputError(

@@ -1,7 +1,8 @@
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from ..runtime.buffers cimport Buffer
+from ..runtime.primitives cimport lowest_bit, popcount
 from .folding cimport Folder, Rules
 from .texts cimport Text
 
@@ -28,3 +29,19 @@ cdef class Tokenizer:
         self, const Text* texts, Py_ssize_t n_texts, Tokens* tokens
     ) except -1 nogil
     cdef bint is_word(self, const Tokens* tokens, Py_ssize_t index) noexcept nogil
+
+
+cdef inline uint32_t* list_bits(uint64_t mask, uint32_t base, uint32_t* out) noexcept nogil:
+    """Writes the set bits' positions, in groups with no branch inside, and some waste after."""
+    cdef uint32_t* end = out + popcount(mask)
+    cdef int i
+    for i in range(14):
+        out[i] = base + lowest_bit(mask)
+        mask &= mask - 1
+    out += 14
+    while mask:
+        for i in range(6):
+            out[i] = base + lowest_bit(mask)
+            mask &= mask - 1
+        out += 6
+    return end

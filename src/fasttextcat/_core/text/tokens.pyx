@@ -8,7 +8,7 @@ from ..runtime.buffers cimport Buffer, room
 from .folding cimport (
     CHARACTERS, SKLEARN, WORDS, WORDS_AND_PUNCTUATION, Folded, Folder, Origin, Rules,
 )
-from ..runtime.primitives cimport bytes_between, lowest_bit, popcount
+from ..runtime.primitives cimport bytes_between, lowest_bit
 from .texts cimport GIVEN, Text, Texts, view_of
 from .unicode cimport KIND, MARK, PUNCTUATION, SEPARATOR, UNSPACED, decode, encoded_size
 
@@ -137,22 +137,6 @@ cdef inline void lower_block(uint8_t* block) noexcept nogil:
 
 cdef inline uint64_t bytes_equal(const uint8_t* block, uint8_t byte) noexcept nogil:
     return bytes_between(block, byte, byte)
-
-
-cdef inline uint32_t* list_bits(uint64_t mask, uint32_t base, uint32_t* out) noexcept nogil:
-    """Writes the set bits' positions, in groups with no branch inside, and some waste after."""
-    cdef uint32_t* end = out + popcount(mask)
-    cdef int i
-    for i in range(14):
-        out[i] = base + lowest_bit(mask)
-        mask &= mask - 1
-    out += 14
-    while mask:
-        for i in range(6):
-            out[i] = base + lowest_bit(mask)
-            mask &= mask - 1
-        out += 6
-    return end
 
 
 cdef void find_words(const Folded* folded, Rules rules, Tokens* tokens) noexcept nogil:

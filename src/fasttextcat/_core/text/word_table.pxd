@@ -25,3 +25,4 @@ cdef class WordTable:
     cdef void find(self, const Tokens* tokens, int32_t* ids) noexcept nogil
     cdef int add(self, const Tokens* tokens, int32_t* ids) except -1 nogil
     cdef int make_room(self, Py_ssize_t n_words) except -1 nogil
+    cdef void clear(self) noexcept nogil

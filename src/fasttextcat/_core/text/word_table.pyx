@@ -7,7 +7,7 @@ is seeded for each process, so no text can be built to collide.
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from ..runtime.buffers cimport Buffer, room
 from ..runtime.primitives cimport folded_product, ints_equal, lowest_bit, prefetch
@@ -264,6 +264,11 @@ cdef class WordTable:
             slot_at(slots, place)[0] = old[i]
         self.slot_memory.take_over(self.spare_memory)
         return 0
+
+    cdef void clear(self) noexcept nogil:
+        """Forgets every word, and keeps the room."""
+        memset(self.slots, 0, self.n_slots * sizeof(Slot))
+        self.size = 0
 
     cdef void find(self, const Tokens* tokens, int32_t* ids) noexcept nogil:
         look_up(self, tokens, ids, False)

@@ -1,0 +1,1 @@
+"""Runs the supervised models that fastText trained, with its answers."""
