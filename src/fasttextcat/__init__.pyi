@@ -7,6 +7,7 @@ from .errors import ModelFileError as ModelFileError
 from .evaluation.description import describe as describe
 from .evaluation.measuring import evaluate as evaluate
 from .evaluation.report import Report as Report
+from .fasttext.model import FastTextModel as FastTextModel
 from .features.analysis import tokenize as tokenize
 from .features.vectorizer import Vectorizer as Vectorizer
 from .io import read as read

@@ -5,10 +5,35 @@ from typing import Any
 from fasttextcat._base.estimator import Estimator
 from fasttextcat._storage import model_file
 from fasttextcat.errors import ModelFileError
+from fasttextcat.fasttext.magic import is_fasttext
 
 
-def load(path: model_file.Path) -> Any:
-    """The estimator that was saved at `path`. Loading runs no code from the file."""
+def load(path: model_file.Path, *, mmap: bool = False) -> Any:
+    """Open a model that `save` wrote, or a supervised model of fastText's.
+
+    Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+    mmap : bool, default=False
+        Leave the wide, dense matrix of a fastText model in the file, so that processes share one
+        copy. Any other model is read into memory as usual.
+
+    Returns
+    -------
+    model : the estimator that was saved, or a `FastTextModel`
+
+    Raises
+    ------
+    ModelFileError
+        If the file is not a whole, valid model.
+    """
+    with open(path, "rb") as file:
+        if is_fasttext(file):
+            from fasttextcat.fasttext.model import FastTextModel
+
+            return FastTextModel(path, mmap=mmap)
     model = model_file.read(path)
     if not (isinstance(model, Estimator) and model.is_fitted):
         raise ModelFileError(f"{path} holds no fitted model.")

@@ -20,7 +20,7 @@ LAYERS = [
     ["multiclass", "unlabeled", "catalog"],
     ["decisions"],
     ["pipeline"],
-    ["classifier"],
+    ["classifier", "fasttext"],
     ["evaluation", "loading", "rules"],
     ["model_selection", "jobs"],
     ["labeling"],

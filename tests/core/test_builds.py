@@ -10,10 +10,11 @@ import pytest
 from fasttextcat._core.cpu import has_avx2
 
 SCRIPT = """
-import hashlib, fasttextcat as ftc
+import hashlib, pathlib, tempfile, fasttextcat as ftc
 from fasttextcat._storage.model_file import serialise
 from fasttextcat._core.runtime.buffers import instruction_set
 from every_learner import LEARNERS
+from fasttext_files import write_model
 from synthetic import texts_and_labels
 from fasttextcat.pipeline import compaction
 compaction._MIN_QUANTISED_BYTES = 0
@@ -25,6 +26,11 @@ for n_classes in 2, 11:
         model = ftc.TextClassifier(learner).fit(texts[:150], labels[:150])
         content = serialise(model) + model.predict_proba(texts).tobytes()
         print(n_classes, learner, hashlib.sha256(content).hexdigest())
+with tempfile.TemporaryDirectory() as folder:
+    for loss in "softmax", "hs", "ova":
+        for shape in {"n_labels": 40}, {"dim": 30, "n_kept": 20}:
+            model = ftc.load(write_model(pathlib.Path(folder, "model"), loss=loss, **shape))
+            print(loss, shape, hashlib.sha256(model.predict_proba(texts)).hexdigest())
 """
 
 

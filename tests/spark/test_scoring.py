@@ -2,6 +2,7 @@ import os
 import re
 
 import pytest
+from fasttext_files import write_model
 from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 
 import fasttextcat as ftc
@@ -35,6 +36,12 @@ def test_multi_label_answers_are_arrays(frame_of):
     scored = spark.predict(model, frame_of({"text": asked}))
     assert scored.dtypes[1:3] == [("labels", "array<bigint>"), ("probabilities", "array<double>")]
     assert [row[1:] for row in scored.collect()] == list(model.classify_many(asked))
+
+
+def test_a_fasttext_model_is_taken_too(frame_of, tmp_path):
+    model = ftc.load(write_model(tmp_path / "model.bin"))
+    scored = spark.predict(model, frame_of({"text": ASKED}))
+    assert [row[1:] for row in scored.collect()] == list(model.classify_many(ASKED))
 
 
 def test_top_gives_the_likeliest_labels(model, frame_of):

@@ -10,6 +10,7 @@ from fasttextcat._core.fasttext.dictionary import read_entries
 from fasttextcat._core.fasttext.embedding import MAX_NGRAM
 from fasttextcat._core.text.words import Words
 from fasttextcat.errors import ModelFileError
+from fasttextcat.fasttext.magic import is_fasttext
 from fasttextcat.fasttext.matrices import (
     CUT_SHORT,
     Cursor,
@@ -19,7 +20,6 @@ from fasttextcat.fasttext.matrices import (
     require,
 )
 
-_MAGIC = 793712314
 _SUPERVISED = 3
 _LOSSES = {1: "hs", 2: "ns", 3: "softmax", 4: "ova"}
 _NOT_PRUNED = -1
@@ -43,27 +43,24 @@ class Arguments(NamedTuple):
 class ModelFile(NamedTuple):
     arguments: Arguments
     entries: Words  # the words, and then the labels
-    label_counts: Array
+    counts: Array  # of the entries in the training texts
+    n_words: int
     kept_buckets: Codes | None  # rising, and so in the order of their rows; None if not pruned
     inputs: Matrix
     outputs: Matrix
 
 
-def is_fasttext(opening: bytes) -> bool:
-    """Whether a file that starts with these bytes claims to be fastText's."""
-    return opening.startswith(_MAGIC.to_bytes(4, "little"))
-
-
 def read(file: BufferedReader) -> ModelFile:
     """The matrices read from `file` later, so it must stay open."""
-    require(is_fasttext(file.read(4)), "it is not a fastText model")
+    require(is_fasttext(file), "it is not a fastText model")
     cursor = Cursor(file)
     arguments = _read_arguments(cursor)
     size, n_words, n_labels, _, n_kept = cursor.integers("iiiqq")
     require(n_words >= 0 and size == n_words + n_labels, "its dictionary's sizes do not add up")
     require(n_labels > 0, "it has no labels")
-    entries, label_counts = _read_dictionary(cursor, n_words, n_labels)
+    entries, counts = _read_dictionary(cursor, n_words, n_labels)
     if arguments.loss == "hs":
+        label_counts = counts[n_words:]
         is_sorted = (label_counts[1:] <= label_counts[:-1]).all()
         is_counted = label_counts[-1] > 0 and label_counts[0] < _MAX_COUNT
         require(is_sorted and is_counted, "its labels' counts give no tree")
@@ -78,7 +75,7 @@ def read(file: BufferedReader) -> ModelFile:
     kind = QuantisedMatrix if cursor.flag() and is_quantised else DenseMatrix
     outputs = kind(cursor, (n_labels, arguments.dim))
     require(not len(cursor.rest), "bytes follow its last matrix")
-    return ModelFile(arguments, entries, label_counts, kept, inputs, outputs)
+    return ModelFile(arguments, entries, counts, n_words, kept, inputs, outputs)
 
 
 def _read_arguments(cursor: Cursor) -> Arguments:
@@ -105,7 +102,7 @@ def _read_dictionary(cursor: Cursor, n_words: int, n_labels: int) -> tuple[Words
     is_ordered = not kinds[:n_words].any() and (kinds[n_words:] == 1).all()
     require(is_ordered, "its dictionary is not words and then labels")
     cursor.place += found[1]
-    return Words(found[0]), counts[n_words:].copy()
+    return Words(found[0]), counts
 
 
 def _read_kept_buckets(cursor: Cursor, n_kept: int, n_buckets: int) -> tuple[Codes, Codes]:

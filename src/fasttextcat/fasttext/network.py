@@ -33,21 +33,24 @@ class Network:
         self,
         arguments: Arguments,
         entries: Words,
-        label_counts: Array,
+        counts: Array,
+        n_words: int,
         kept_buckets: Codes | None,
     ) -> None:
         """Lacks its weights, which `of_file` or `of_state` gives it."""
         self.arguments, self._entries = arguments, entries
-        self._label_counts, self._kept_buckets = label_counts, kept_buckets
-        self.n_words = len(entries) - len(label_counts)
-        self.classes, self._codes = _classes(entries, self.n_words)
+        self._counts, self.n_words, self._kept_buckets = counts, n_words, kept_buckets
+        self.classes, self._codes = _classes(self.names(np.arange(n_words, len(entries))))
         self._dictionary = _dictionary(entries)
+        end = int(self._dictionary.find_words(Words.of(["</s>"]))[0])
+        self._end = end if end < n_words else -1
+        self.n_texts = None if self._end < 0 else int(counts[end])
         self._is_tree = arguments.loss == "hs" and len(self.classes) > 1
         self.is_mapped = False
 
     @classmethod
     def of_file(cls, file: ModelFile, mmap: bool) -> Self:
-        self = cls(file.arguments, file.entries, file.label_counts, file.kept_buckets)
+        self = cls(file.arguments, file.entries, file.counts, file.n_words, file.kept_buckets)
         outputs, dim = self._output_rows(file.outputs.whole()), file.arguments.dim
         folds = _FOLD_GAIN * len(outputs) <= dim
         # The output matrix follows in the file, so the last row's vector stays inside the map.
@@ -67,7 +70,7 @@ class Network:
     @classmethod
     def of_state(cls, state: dict[str, Any]) -> Self:
         arguments, entries = Arguments(*state["arguments"]), Words(state["entries"])
-        self = cls(arguments, entries, state["label_counts"], state["kept_buckets"])
+        self = cls(arguments, entries, state["counts"], state["n_words"], state["kept_buckets"])
         table = zero_table(*state["table"].shape)
         table[:] = state["table"]
         self._take(table, table[: self.n_words], state["words"], state["outputs"])
@@ -78,12 +81,18 @@ class Network:
         return {
             "arguments": tuple(self.arguments),
             "entries": self._entries.data,
-            "label_counts": self._label_counts,
+            "counts": self._counts,
+            "n_words": self.n_words,
             "kept_buckets": self._kept_buckets,
             "table": self.table,
             "words": self._words,
             "outputs": self.outputs,
         }
+
+    def names(self, places: Array) -> list[str]:
+        """These entries of the dictionary. fastText takes any bytes, so some may not be UTF-8."""
+        stored = self._entries.take(places).data.tobytes()
+        return stored.decode(errors="backslashreplace").split("\0")[:-1]
 
     def _output_rows(self, outputs: Floats) -> Floats:
         """A row for each node of a tree, or for each class; two softmax classes need only one."""
@@ -104,7 +113,7 @@ class Network:
         if self._is_tree:
             padding = (0, 0), (0, -self.arguments.dim % LANES)
             weights = None if self.outputs is None else np.pad(self.outputs, padding)
-            tree = huffman_tree(self._label_counts, self._codes)
+            tree = huffman_tree(self._counts[self.n_words :], self._codes)
             return losses.TreeLoss(tree, weights, False), losses.TreeLoss(tree, weights, True)
         is_independent = self.arguments.loss in ("ova", "ns")
         loss = (losses.SigmoidLoss if is_independent else losses.SoftmaxLoss)(len(self.classes))
@@ -117,11 +126,10 @@ class Network:
             np.bitwise_or.at(kept, buckets >> 6, np.uint64(1) << (buckets & 63).astype(np.uint64))
             sizes = np.bitwise_count(kept)
             ranks = np.cumsum(sizes, dtype=np.uint32) - sizes
-        end = int(self._dictionary.find_words(Words.of(["</s>"]))[0])
         return Embedding(
             *(self._dictionary, table, vectors, words, kept, ranks),
             n_words=self.n_words,
-            end=end if end < self.n_words else -1,
+            end=self._end,
             n_buckets=arguments.bucket,
             shortest=arguments.minn,
             longest=arguments.maxn if arguments.maxn >= arguments.minn else 0,
@@ -130,10 +138,9 @@ class Network:
         )
 
 
-def _classes(entries: Words, n_words: int) -> tuple[Array, Codes]:
+def _classes(labels: list[str]) -> tuple[Array, Codes]:
     """The labels' names in order, and each label's place among them."""
-    stored = entries.take(np.arange(n_words, len(entries))).data.tobytes().split(b"\0")[:-1]
-    names = [label.removeprefix(b"__label__").decode(errors="backslashreplace") for label in stored]
+    names = [label.removeprefix("__label__") for label in labels]
     # One long name would make every cell of an array of strings as long.
     kind = str if max(map(len, names)) <= 256 else object
     classes, codes = np.unique(np.array(names, kind), return_inverse=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Protocol
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
 from fasttextcat._base.estimator import Estimator
-from fasttextcat._core.scoring.one_text import OneText
 from fasttextcat._data.labels import as_label_sets
 from fasttextcat._data.texts import TextInput, one_text, text_batches
 from fasttextcat.decisions.answers import Prediction
@@ -19,6 +19,12 @@ _TEXTS_PER_BATCH = 2048  # of classify_many
 _LONGEST_AT_ONCE = 100_000  # characters; a longer text would hold the GIL for too long
 
 
+class OneTextKernel(Protocol):
+    """All of `classify` in one call, but for the test against `min_probability`."""
+
+    def classify(self, text: str) -> Prediction: ...
+
+
 class TextModel(Estimator):
     """The calls that answer texts. A subclass sets `pipeline_` when it is fitted or loaded."""
 
@@ -26,7 +32,7 @@ class TextModel(Estimator):
     min_probability: MinProbability = 0.0
 
     answers_as_matrix_ = False
-    one_text_: "OneText[Prediction] | None" = None  # a kernel for all of `classify`
+    one_text_: OneTextKernel | None = None
 
     def predict(self, texts: TextInput) -> Labels:
         """An array with each text's label, or for multi-label data a list of lists."""

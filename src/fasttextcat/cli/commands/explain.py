@@ -21,6 +21,7 @@ from fasttextcat.evaluation.rendering.wording import counted, visible
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.jobs.inputs import known_labels, load_model
 from fasttextcat.pipeline.columns import model_input
+from fasttextcat.pipeline.model import pipeline_of
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -60,7 +61,8 @@ def explain(
         raise click.UsageError("Give either TEXT or --data, not both.")
     model = load_model(model_path)
     if not isinstance(model, TextClassifier):
-        raise InputError(f"{model_path} holds a bare learner, which reads no texts. Try inspect.")
+        kind = type(model).__name__ if pipeline_of(model).reads_texts else "bare learner"
+        raise InputError(f"{model_path} holds a {kind}, which explains no texts. Try inspect.")
     wanted = None if label is None else known_labels(model, [label], "--label")[0]
     records: Iterable[tuple[object, TextInput]] = ((None, text) for text in texts)
     if texts in ((), (STANDARD_STREAM,)):

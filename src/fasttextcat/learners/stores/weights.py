@@ -47,6 +47,27 @@ def weights_from_columns(
     return DenseWeights(table, bias)
 
 
+def fill_scores(
+    scorer: scorers.Scorer,
+    source: RowSource,
+    scores: Floats | None,
+    outputs: Codes | None,
+    scale_shift: Floats | None = None,
+) -> None:
+    """`Scorer.score`, on as many threads as pay."""
+
+    def score(part: slice) -> None:
+        some = None if scores is None else scores[part]
+        ranked = None if outputs is None else outputs[part]
+        scorer.score(source.slice(part.start, part.stop), some, ranked, scale_shift)
+
+    parts = threads.split(len(source), source.work * (1 + scorer.n_outputs // 32), 8)
+    if len(parts) == 1:
+        scorer.score(source, scores, outputs, scale_shift)
+    else:
+        threads.run(score, parts)
+
+
 class LinearWeights(Stored):
     """scores = row @ weights[term, output] + bias[output]. Read-only once made."""
 
@@ -68,13 +89,13 @@ class LinearWeights(Stored):
 
     def scores(self, source: RowSource) -> Floats:
         scores = np.empty((len(source), self.n_outputs), np.float32)
-        self._fill(source, scores, None)
+        fill_scores(self.scorer, source, scores, None)
         return scores
 
     def best(self, source: RowSource) -> Codes:
         """Each row's best class, with no array of scores made."""
         best = np.empty(len(source), np.int32)
-        self._fill(source, None, best[:, None])
+        fill_scores(self.scorer, source, None, best[:, None])
         return best
 
     def top(
@@ -85,30 +106,12 @@ class LinearWeights(Stored):
         `scale_shift` has a scale and then a shift for each output's score.
         """
         outputs, best = np.empty((len(source), k), np.int32), np.empty((len(source), k), np.float32)
-        self._fill(source, best, outputs, scale_shift)
+        fill_scores(self.scorer, source, best, outputs, scale_shift)
         return outputs, best
 
     def interleaved(self, term_weights: Floats) -> Floats:
         """The same values, lying where scoring a text reads them soonest."""
         return term_weights
-
-    def _fill(
-        self,
-        source: RowSource,
-        scores: Floats | None,
-        outputs: Codes | None,
-        scale_shift: Floats | None = None,
-    ) -> None:
-        def score(part: slice) -> None:
-            some = None if scores is None else scores[part]
-            ranked = None if outputs is None else outputs[part]
-            self.scorer.score(source.slice(part.start, part.stop), some, ranked, scale_shift)
-
-        parts = threads.split(len(source), source.work * (1 + self.n_outputs // 32), 8)
-        if len(parts) == 1:
-            self.scorer.score(source, scores, outputs, scale_shift)
-        else:
-            threads.run(score, parts)
 
     @staticmethod
     def _checked_bias(state: State) -> Floats:
