@@ -22,6 +22,8 @@ LINES = pytest.StashKey[list[table.Line]]()
 def pytest_addoption(parser):
     add = parser.getgroup("fasttextcat benchmarks").addoption
     add("--corpora", type=Path, metavar="FOLDER", help="also run on the real corpora in FOLDER")
+    add("--lid", type=Path, metavar="FILE", help="also run fastText's lid.176.ftz, from FILE")
+    add("--turbo", type=Path, metavar="FOLDER", help="where fasttext-turbo is installed")
     add("--big", action="store_true", help="also run the rows that take minutes or gigabytes")
     add("--scale", type=float, default=1.0, help="multiply every number of texts by this")
     add("--seconds", type=float, default=1.0, help="repeat a quick job for this long")

@@ -1,4 +1,4 @@
-"""Writes fastText model files with seeded weights, also of shapes that tiny training cannot give."""
+"""Writes fastText model files with seeded weights, in shapes that training seldom gives."""
 
 import struct
 

@@ -1,4 +1,4 @@
-"""Fuzzes the tokenizer or the model loader with atheris. Further arguments are libFuzzer's.
+"""Fuzzes the tokenizer or a model loader with atheris. Further arguments are libFuzzer's.
 
     tools/sanitize.sh --fuzz python tools/fuzz.py TARGET -max_total_time=60
 
@@ -24,7 +24,11 @@ import numpy as np
 import pyarrow as pa
 from fuzzing import fuzz
 
+TESTS = Path(__file__).parents[1] / "tests"
+sys.path.insert(0, str(TESTS))
 atheris.instrument_imports(include=["fasttextcat"]).__enter__()  # most imports come late
+
+from fasttext_files import model_parts  # noqa: E402
 
 import fasttextcat as ftc  # noqa: E402
 from fasttextcat._core.text.tokens import RULES, Tokenizer  # noqa: E402
@@ -32,7 +36,6 @@ from fasttextcat._data.texts import as_texts  # noqa: E402
 from fasttextcat._storage import model_file  # noqa: E402
 from fasttextcat.features.html import strip_html  # noqa: E402
 
-TESTS = Path(__file__).parents[1] / "tests"
 RELEASED = sorted(TESTS.glob("released/*/*.ftc"))
 SCRATCH = tempfile.TemporaryDirectory()
 INPUT = Path(SCRATCH.name) / "input"
@@ -178,14 +181,37 @@ def model_bytes(data: bytes) -> None:
     use(path.stem, content)
 
 
+def fasttext(data: bytes) -> None:
+    """Takes the bytes as a fastText model, and as a text for it."""
+    INPUT.write_bytes(data)
+    try:
+        models = ftc.load(INPUT), ftc.load(INPUT, mmap=True)
+    except ftc.ModelFileError:
+        return
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    unchecked = pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])
+    for texts in unchecked, ["", "ba </s>", "__label__ba é", TEXT, data.decode(errors="ignore")]:
+        read, mapped = (model.predict_proba(texts) for model in models)
+        assert np.array_equal(read, mapped)
+        assert ((read >= 0) & (read < 1.01)).all()
+        assert np.array_equal(models[0].predict(texts), models[0].classes_[read.argmax(axis=1)])
+    models[0].classify(TEXT)
+    ftc.describe(models[0])
+
+
+FASTTEXT_FILES = [
+    b"".join(model_parts(loss=loss, dim=dim, n_labels=n_labels, n_kept=n_kept, bucket=9).values())
+    for loss in ("softmax", "hs", "ova")
+    for dim, n_labels, n_kept in [(8, 2, None), (9, 5, None), (1, 3, 4), (4, 2, 0)]
+]
 CHOICES = [np.random.default_rng(seed).bytes(32) for seed in range(500)]
 TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
     "tokenizer": (tokenizer, [TEXT.encode(), *map(str.encode, TEXT.split()), b"word " * 40]),
     "model": (model, CHOICES),
     "model-bytes": (model_bytes, CHOICES),
+    "fasttext": (fasttext, FASTTEXT_FILES),
 }
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(TESTS))
     fuzz(TARGETS)

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +15,9 @@ import fasttextcat as ftc
 
 fasttext = pytest.importorskip("fasttext")
 
-SHARED = Path(os.environ.get("FASTTEXTCAT_SHARED", "../shared"))
-SCRIPTS = [
-    "naïve",
-    "ÿ",
-    "ΟΔΟΣ",
-    "привет",
-    "हिन्दी",
-    "火箭",
-    "한글",
-    "🚀",
-    "a𝔘é好",
-    "x" * 70,
-    "é" * 150,
-]
+SHARED = Path(__file__).parents[3] / "shared"
+SCRIPTS = ["naïve", "ÿ", "ΟΔΟΣ", "привет", "हिन्दी", "火箭", "한글", "🚀", "a𝔘é好"]
+SCRIPTS += ["x" * 70, "é" * 150]
 ODD = ["</s>", "</s>x", "<", ">", "<>", "__label__", "__label__ba", "__label__class_1", "__label"]
 SPACES = [" ", "  ", "\t", "\n", "\r\n", "\v", "\f", "\0", "\xa0", "\x85", "\u2003", "\x1c", ""]
 TOKENS = st.one_of(

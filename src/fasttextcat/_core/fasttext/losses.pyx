@@ -7,10 +7,13 @@ cimport cython
 from libc.math cimport INFINITY, exp
 from libc.stdint cimport int32_t
 
-from ..runtime.primitives cimport LANES, lanes_exp, lanes_load, lanes_splat, lanes_store
+from ..runtime.primitives cimport (
+    LANES, lanes, lanes_add, lanes_load, lanes_mul, lanes_splat, lanes_store, lanes_sub, lanes_sum,
+)
+from ..runtime.ranking cimport largest
 from ..runtime.types cimport Row
 from ..scoring.scorers cimport Scorer
-from ..sparse.wide_rows cimport inner, log_softmax, sigmoid
+from ..sparse.wide_rows cimport inner, probability, sigmoid
 
 import numpy as np
 
@@ -39,9 +42,14 @@ cdef class SoftmaxLoss(Scorer):
         for i in range(row.size):
             scores[first + i] = row.values[i]
         lanes_store(scores + self.n_outputs, lanes_splat(-INFINITY))
-        log_softmax(scores, width)
+        cdef lanes odds, top = lanes_splat(largest(scores, width)), total = lanes_splat(0)
         for i in range(0, width, 8):
-            lanes_store(scores + i, lanes_exp(lanes_load(scores + i)))
+            odds = probability(lanes_sub(lanes_load(scores + i), top))
+            lanes_store(scores + i, odds)
+            total = lanes_add(total, odds)
+        cdef lanes share = lanes_splat(1 / lanes_sum(total))
+        for i in range(0, width, 8):
+            lanes_store(scores + i, lanes_mul(lanes_load(scores + i), share))
 
 
 @cython.final
