@@ -35,7 +35,7 @@ def path(kind, corpus, pytestconfig):
     # Each language is dealt into about ten labels. Only the shape matters, so it trains briefly.
     codes = np.unique(labels, return_inverse=True)[1][:30_000]
     labels = (10 * codes + np.arange(len(codes)) % 10) % 2000
-    return train(texts[:30_000], labels, dim=256, minCount=2, epoch=1, **SUBWORDS)
+    return train(texts[:30_000], labels, dim=256, minCount=2, epoch=2, **SUBWORDS)
 
 
 @pytest.fixture

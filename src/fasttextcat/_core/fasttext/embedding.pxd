@@ -5,7 +5,7 @@ from ..runtime.buffers cimport Buffer
 from ..text.tokens cimport Tokens
 from ..text.word_table cimport WordTable
 from .hashing cimport Buckets
-from .row_queue cimport MOST_AT_ONCE, RowQueue
+from .row_queue cimport MOST_AT_ONCE, PATIENCE, RowQueue
 
 cdef enum:
     CHUNK = 512  # tokens that are looked up together
@@ -17,6 +17,11 @@ cdef enum:
 cdef struct Word:
     int32_t hash
     int32_t n_rows  # that its vector sums
+
+
+cdef struct Pending:  # subwords that are hashed, and not yet queued
+    int32_t entry
+    int32_t end  # in `found`
 
 
 @cython.final
@@ -38,6 +43,9 @@ cdef class Embedder:
     cdef Embedding embedding
     cdef RowQueue queue
     cdef uint32_t found[MOST_AT_ONCE + 16]
+    cdef int32_t n_before[MOST_AT_ONCE + 1]
+    cdef Pending pending[PATIENCE + 1]
+    cdef Py_ssize_t n_found, n_pending
     cdef Buffer characters, vector_memory, word_memory
     cdef WordTable cache
     cdef Py_ssize_t capacity, budget
@@ -51,7 +59,8 @@ cdef class Embedder:
     cdef int embed(
         self, const Tokens* tokens, Py_ssize_t index, int32_t id, Py_ssize_t entry
     ) except -1 nogil
-    cdef Py_ssize_t add_buckets(self, Py_ssize_t n_found, float* target) except -1 nogil
+    cdef int add_pending(self) except -1 nogil
+    cdef Py_ssize_t list_rows(self, Py_ssize_t n_found) except -1 nogil
     cdef int64_t add_word_ngrams(
         self, const int32_t* hashes, Py_ssize_t size, float* target
     ) except -1 nogil

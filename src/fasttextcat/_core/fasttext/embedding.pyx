@@ -18,7 +18,7 @@ from .hashing cimport (
     LONGEST, Buckets, hash_subwords, keep_rows, pack_characters, reduce_hashes, word_hash,
     word_ngram_buckets,
 )
-from .row_queue cimport enqueue, flush, next_rows, open_queue
+from .row_queue cimport PATIENCE, enqueue, flush, next_rows, open_queue
 
 cdef enum:
     ENTRY_BYTES = 96  # about what the cache takes for a word, beside its vector
@@ -66,6 +66,7 @@ cdef class Embedding:
                 size = min(vectors.shape[0] - first, <Py_ssize_t>CHUNK)
                 for i in range(size):
                     embedder.embed(&listed.tokens, first + i, <int32_t>(first + i), i)
+                embedder.add_pending()
                 flush(&embedder.queue)
                 memcpy(&words[first, 0], embedder.cached_words, size * sizeof(Word))
                 for i in range(size):
@@ -126,12 +127,16 @@ cdef class Embedder:
             if entries[i] == n_cached:
                 self.embed(&others, i, ids[places[i]], n_cached)
                 n_cached += 1
+        self.add_pending()
         return spend(&self.budget, chunk.size * (10 + step // 4))
 
     cdef int embed(
         self, const Tokens* tokens, Py_ssize_t index, int32_t id, Py_ssize_t entry
     ) except -1 nogil:
-        """Fills in an entry of the cache, for a token with this place in the dictionary."""
+        """Fills in an entry of the cache, for a token with this place in the dictionary.
+
+        Its subwords wait for `add_pending`.
+        """
         cdef const uint8_t* token = tokens.bytes + tokens.starts[index]
         cdef Py_ssize_t i, first, n_found, size = tokens.ends[index] - tokens.starts[index]
         cdef float* vector = self.cached_vectors + entry * self.embedding.step
@@ -140,40 +145,59 @@ cdef class Embedder:
         cdef bint is_label = id >= self.embedding.n_words or (
             id == UNKNOWN and size >= 9 and memcmp(token, b"__label__", 9) == 0
         )
-        cdef int64_t n_rows = 0 <= id < self.embedding.n_words
+        word.n_rows = 0 <= id < self.embedding.n_words
         for i in range(0, self.embedding.step, 8):
             lanes_store(vector + i, lanes_splat(0))
-        if n_rows:
+        if word.n_rows:
             next_rows(&self.queue)[0] = self.embedding.table + id * self.embedding.width
             enqueue(&self.queue, 1, vector)
         word.hash = word_hash(token, size) if self.embedding.word_ngrams > 1 else 0
         if is_end or is_label:
             word.n_rows = ENDS_TEXT if is_end else SKIPPED
             return 0
-        cdef uint32_t* characters
+        if not self.embedding.longest:
+            return 0
         cdef uint32_t all_bits
-        if self.embedding.longest:
-            characters = <uint32_t*>room(self.characters, (size + 2 + LANES) * sizeof(uint32_t))
-            size = pack_characters(token, size, characters, &all_bits)
-            for first in range(0, size, 64):
-                n_found = hash_subwords(
-                    characters, size, first, all_bits, self.embedding.shortest,
-                    self.embedding.longest, self.found,
-                )
-                reduce_hashes(self.embedding.buckets, self.found, n_found)
-                n_rows += self.add_buckets(n_found, vector)
-        word.n_rows = <int32_t>min(n_rows, 0x7FFFFFFF)
+        cdef uint32_t* end = <uint32_t*>room(self.characters, (size + 2 + LANES) * sizeof(uint32_t))
+        end += size + 2
+        cdef const uint32_t* characters = pack_characters(token, size, end, &all_bits)
+        for first in range(0, end - characters, 64):
+            n_found = hash_subwords(
+                characters, end - characters, first, all_bits, self.embedding.shortest,
+                self.embedding.longest, self.found + self.n_found,
+            )
+            self.n_found += n_found
+            self.pending[self.n_pending] = Pending(<int32_t>entry, <int32_t>self.n_found)
+            self.n_pending += n_found > 0
+            if self.n_found > PATIENCE:
+                self.add_pending()
         return 0
 
-    cdef Py_ssize_t add_buckets(self, Py_ssize_t n_found, float* target) except -1 nogil:
-        """Queues the rows of the buckets in `found`, and says how many there are."""
+    cdef int add_pending(self) except -1 nogil:
+        """Takes the subwords of many words at once, since the ends of short loops cost most."""
+        cdef Py_ssize_t i, end, entry, start = 0
+        cdef bint is_pruned = self.embedding.buckets.kept != NULL
+        cdef Word* word
+        reduce_hashes(self.embedding.buckets, self.found, self.n_found)
+        self.list_rows(self.n_found)
+        for i in range(self.n_pending):
+            entry, end = self.pending[i].entry, self.pending[i].end
+            end, word = self.n_before[end] if is_pruned else end, self.cached_words + entry
+            enqueue(&self.queue, end - start, self.cached_vectors + entry * self.embedding.step)
+            word.n_rows = <int32_t>min(word.n_rows + end - start, 0x7FFFFFFF)
+            start = end
+        self.n_found = self.n_pending = 0
+        return 0
+
+    cdef Py_ssize_t list_rows(self, Py_ssize_t n_found) except -1 nogil:
+        """Lists the rows of the buckets in `found` for the queue, and says how many there are."""
         cdef size_t width = self.embedding.width
         cdef const float* first = self.embedding.table + self.embedding.n_words * width
         cdef const float** rows = next_rows(&self.queue)
-        cdef Py_ssize_t i, n_rows = keep_rows(self.embedding.buckets, self.found, n_found)
+        cdef Py_ssize_t i, n_rows
+        n_rows = keep_rows(self.embedding.buckets, self.found, n_found, self.n_before)
         for i in range(n_rows):
             rows[i] = first + self.found[i] * width
-        enqueue(&self.queue, n_rows, target)
         spend(&self.budget, n_found * (4 + width // 4))
         return n_rows
 
@@ -187,5 +211,7 @@ cdef class Embedder:
             n_found = word_ngram_buckets(
                 self.embedding.buckets, hashes, size, first, longest, self.found
             )
-            n_rows += self.add_buckets(n_found, target)
+            n_found = self.list_rows(n_found)
+            enqueue(&self.queue, n_found, target)
+            n_rows += n_found
         return n_rows

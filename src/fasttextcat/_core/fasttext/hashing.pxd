@@ -33,22 +33,25 @@ cdef inline int32_t word_hash(const uint8_t* word, Py_ssize_t size) noexcept nog
     return <int32_t>state
 
 
-cdef inline Py_ssize_t pack_characters(
-    const uint8_t* word, Py_ssize_t size, uint32_t* characters, uint32_t* all_bits
+cdef inline uint32_t* pack_characters(
+    const uint8_t* word, Py_ssize_t size, uint32_t* end, uint32_t* all_bits
 ) noexcept nogil:
-    """Gives each character of <word> an integer that holds its bytes, the first lowest."""
-    cdef uint32_t packed = ord("<"), shift = 0, seen = 0, goes_on
-    cdef Py_ssize_t i, last = 0
-    characters[0] = packed
-    for i in range(size):
-        goes_on = -<uint32_t>(<int8_t>word[i] < -64)
-        shift = (shift + 8) & goes_on & 31
-        packed = (packed & goes_on) | <uint32_t>word[i] << shift
-        last += 1 + <int32_t>goes_on
-        characters[last] = packed
+    """Gives each character of <word> an integer that holds its bytes, the first lowest.
+
+    It works back from `end`, and gives their start.
+    """
+    cdef uint32_t packed = 0, seen = 0
+    cdef Py_ssize_t i, goes_on, place = -2
+    end[place + 1] = ord(">")
+    for i in range(size - 1, -1, -1):
+        packed = end[place] = packed << 8 | word[i]
         seen |= packed
-    characters[last + 1], all_bits[0] = ord(">"), seen
-    return last + 2
+        goes_on = (<Py_ssize_t><int8_t>word[i] + 64) >> 8  # -1 inside a character, or else 0
+        packed &= <uint32_t>goes_on
+        place += ~goes_on
+    end[place] = packed << 8 | ord("<")
+    all_bits[0] = seen | end[place]
+    return end + place
 
 
 cdef inline void extend(
@@ -120,15 +123,22 @@ cdef inline Py_ssize_t word_ngram_buckets(
     return n_found
 
 
-cdef inline Py_ssize_t keep_rows(Buckets buckets, uint32_t* found, Py_ssize_t size) noexcept nogil:
-    """Turns buckets into rows, less those that pruning dropped, and says how many are left."""
+cdef inline Py_ssize_t keep_rows(
+    Buckets buckets, uint32_t* found, Py_ssize_t size, int32_t* n_before
+) noexcept nogil:
+    """Turns buckets into rows, less those that pruning dropped, and says how many are left.
+
+    For a pruned model, n_before[i] is then how many of the first i are left.
+    """
     cdef Py_ssize_t i, n_kept = 0
     cdef uint32_t bucket
     if buckets.kept == NULL:
         return size
     for i in range(size):
         bucket = found[n_kept] = found[i]
+        n_before[i] = <int32_t>n_kept
         n_kept += buckets.kept[bucket >> 6] >> (bucket & 63) & 1
+    n_before[size] = <int32_t>n_kept
     for i in range(n_kept):
         bucket = found[i]
         found[i] = buckets.ranks[bucket >> 6] + popcount(

@@ -8,13 +8,14 @@ from .hashing cimport LONGEST, WINDOW
 
 cdef enum:
     PATIENCE = 1024  # rows that may wait before more come
-    MOST_AT_ONCE = WINDOW * LONGEST
+    MOST_AT_ONCE = PATIENCE + WINDOW * LONGEST
+    CAPACITY = PATIENCE + MOST_AT_ONCE + 1
 
 
 cdef struct RowQueue:
-    const float* rows[PATIENCE + MOST_AT_ONCE]
-    float* targets[PATIENCE + 1]  # sum i adds the rows from ends[i - 1] to ends[i] to targets[i]
-    int32_t ends[PATIENCE + 1]
+    const float* rows[CAPACITY]
+    float* targets[CAPACITY]  # sum i adds the rows from ends[i - 1] to ends[i] to targets[i]
+    int32_t ends[CAPACITY]
     float ones[RUN]
     Py_ssize_t n_rows, n_sums, width
     Py_ssize_t block  # rows that are added together, and fetched ahead
@@ -25,21 +26,21 @@ cdef inline void open_queue(RowQueue* queue, Py_ssize_t width) noexcept nogil:
     for i in range(RUN):
         queue.ones[i] = 1
     queue.n_rows, queue.n_sums, queue.width = 0, 0, width
-    queue.block = min(max(1024 // width, 4), <Py_ssize_t>RUN)
+    queue.block = min(max(512 // width, 4), <Py_ssize_t>RUN)
 
 
 cdef inline const float** next_rows(RowQueue* queue) noexcept nogil:
-    """Where to list up to MOST_AT_ONCE rows, for `enqueue`."""
+    """Where to list up to MOST_AT_ONCE rows, for one or more calls of `enqueue`."""
+    if queue.n_rows > PATIENCE:
+        flush(queue)
     return queue.rows + queue.n_rows
 
 
 cdef inline void enqueue(RowQueue* queue, Py_ssize_t n_rows, float* target) noexcept nogil:
-    """The rows just listed are to be added to `target`, after all that came before."""
+    """The next of the listed rows are to be added to `target`, after all that came before."""
     queue.n_rows += n_rows
     queue.targets[queue.n_sums], queue.ends[queue.n_sums] = target, <int32_t>queue.n_rows
     queue.n_sums += n_rows > 0
-    if queue.n_rows > PATIENCE:
-        flush(queue)
 
 
 cdef inline void fetch_row(const float* row, Py_ssize_t width) noexcept nogil:
@@ -59,9 +60,10 @@ cdef inline void flush(RowQueue* queue) noexcept nogil:
         target = queue.targets[number]
         while start < queue.ends[number]:
             stop = min(start + queue.block, <Py_ssize_t>queue.ends[number])
-            while fetched < min(stop + queue.block, queue.n_rows):
-                fetch_row(queue.rows[fetched], width)
-                fetched += 1
+            while fetched < stop + queue.block:
+                for i in range(fetched, min(fetched + queue.block, queue.n_rows)):
+                    fetch_row(queue.rows[i], width)
+                fetched += queue.block
             if width == 1:  # a whole vector would often reach into another cache line
                 total = target[0]
                 for i in range(start, stop):
