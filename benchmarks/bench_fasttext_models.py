@@ -63,7 +63,7 @@ def test_batch(row, kind, corpus, path, against, pytestconfig):
         job = peers.job("fastText", "batch", path, texts, pytestconfig.option)
         return np.array(job.answer(job.once()[1]))
 
-    expected = cached(f"{corpus.key}-{path.name}-{path.stat().st_mtime}-labels", their_labels)
+    expected = cached(f"{corpus.key}-{kind}-{path.stat().st_mtime}-labels", their_labels)
     same = Quality("as fastText", lambda labels: np.mean(expected == labels), style=".4f")
     row = row(f"label and probability, {kind}", corpus, same)
     row.time(from_cold(lambda model: model.top_k(texts, 1), path, answer=lambda top: top[0][:, 0]))

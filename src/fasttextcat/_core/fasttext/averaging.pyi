@@ -1,12 +1,10 @@
 from typing import Generic, TypeVar, final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Bytes
 from fasttextcat._core.fasttext.embedding import Embedding
 from fasttextcat._core.fasttext.projection import Projection
 from fasttextcat._core.scoring.scorers import Scorer
-from fasttextcat._core.sparse.rows import RowReader, RowSource
+from fasttextcat._core.sparse.rows import RowSource
 from fasttextcat._core.text.texts import Texts
 
 _Answer = TypeVar("_Answer")
@@ -17,9 +15,7 @@ class Averages:
 
 @final
 class TextAverages(RowSource):
-    def __init__(
-        self, averages: Averages, texts: Texts, evidence: NDArray[np.uint8] | None = None
-    ) -> None: ...
+    def __init__(self, averages: Averages, texts: Texts, evidence: Bytes | None = None) -> None: ...
 
 @final
 class OneAverage(Generic[_Answer]):
@@ -32,8 +28,3 @@ class OneAverage(Generic[_Answer]):
         answer_type: type[_Answer],
     ) -> None: ...
     def classify(self, text: str) -> _Answer: ...
-
-# Only other kernels use this.
-@final
-class Averager(RowReader):
-    def __init__(self, averages: Averages) -> None: ...

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttextcat._base.arrays import Bytes
+
 def read_entries(
-    content: NDArray[np.uint8], counts: NDArray[np.int64], kinds: NDArray[np.uint8]
-) -> tuple[NDArray[np.uint8], int] | None: ...
+    content: Bytes, counts: NDArray[np.int64], kinds: Bytes
+) -> tuple[Bytes, int] | None: ...

@@ -3,6 +3,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
+from fasttextcat._base.arrays import Codes, Floats
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
 
@@ -13,9 +14,9 @@ class Embedding:
     def __init__(
         self,
         dictionary: WordTable,
-        table: NDArray[np.float32],
-        vectors: NDArray[np.float32],
-        words: NDArray[np.int32],
+        table: Floats,
+        vectors: Floats,
+        words: Codes,
         kept: NDArray[np.uint64] | None,
         ranks: NDArray[np.uint32] | None,
         *,
@@ -27,11 +28,4 @@ class Embedding:
         word_ngrams: int,
         cache_bytes: int,
     ) -> None: ...
-    def sum_words(
-        self, listed: Words, vectors: NDArray[np.float32], words: NDArray[np.int32]
-    ) -> None: ...
-
-# Only other kernels use this.
-@final
-class Embedder:
-    def __init__(self, embedding: Embedding) -> None: ...
+    def sum_words(self, listed: Words, vectors: Floats, words: Codes) -> None: ...

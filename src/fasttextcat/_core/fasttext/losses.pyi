@@ -1,8 +1,6 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fasttextcat._base.arrays import Codes, Floats
 from fasttextcat._core.scoring.scorers import Scorer
 
 @final
@@ -15,6 +13,4 @@ class SigmoidLoss(Scorer):
 
 @final
 class TreeLoss(Scorer):
-    def __init__(
-        self, children: NDArray[np.int32], weights: NDArray[np.float32] | None, best_only: bool
-    ) -> None: ...
+    def __init__(self, children: Codes, weights: Floats | None, best_only: bool) -> None: ...
