@@ -1,5 +1,6 @@
 """A FastTextModel works wherever the package's own models do, and its shortcuts change nothing."""
 
+import os
 import pickle
 import re
 import subprocess
@@ -137,6 +138,7 @@ print(private() - before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+@pytest.mark.skipif("FASTTEXTCAT_SANITIZE" in os.environ, reason="freed memory is held back")
 @pytest.mark.parametrize(
     ("shape", "mmap", "n_texts", "most"),
     [
