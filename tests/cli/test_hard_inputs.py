@@ -317,9 +317,10 @@ def test_a_library_that_runs_out_of_room_gives_one_message(learn, process, path)
 @pytest.mark.parametrize("name", READING)
 def test_ctrl_c_ends_a_command_quietly(learn, run, monkeypatch, name):
     learn()
+    once = iter([signal.SIGINT])  # a reader that is left behind must not interrupt the tests
     monkeypatch.setattr(
         "fasttextcat.io.reading.stream.Stream.read",
-        lambda *_: os.kill(os.getpid(), signal.SIGINT) or b"",
+        lambda *_: os.kill(os.getpid(), next(once, 0)) or b"",
     )
     status, _, err = run(name, "--jobs", 1)
     assert (status, err) == (130, "")

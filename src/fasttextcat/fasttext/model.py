@@ -5,12 +5,12 @@ import zlib
 from typing import Any
 
 from fasttextcat import pickles
-from fasttextcat._base.arrays import Array
+from fasttextcat._base.arrays import Array, MinProbability
 from fasttextcat._base.estimator import refitting
-from fasttextcat._base.parameters import check_choice, check_number
+from fasttextcat._base.parameters import check_choice
 from fasttextcat._core.fasttext.averaging import OneAverage
 from fasttextcat._storage.model_file import Path
-from fasttextcat.decisions.answers import REASONS, Prediction
+from fasttextcat.decisions.answers import REASONS, Prediction, least_probabilities
 from fasttextcat.errors import ModelFileError
 from fasttextcat.fasttext import file
 from fasttextcat.fasttext.network import Network
@@ -33,8 +33,9 @@ class FastTextModel(TextModel):
     mmap : bool, default=False
         Leave a wide, dense input matrix in the file, so that processes share one copy. The file
         must then stay unchanged, and a pickle holds its path in place of the weights.
-    min_probability : float, default=0.0
-        `classify` abstains below this probability, as with fastText's `threshold`.
+    min_probability : float or dict, default=0.0
+        `classify` abstains below this probability, as with fastText's `threshold`. A dict gives
+        each class its own.
     n_jobs : int, optional
         The most threads to use. By default, every CPU.
 
@@ -68,7 +69,7 @@ class FastTextModel(TextModel):
         path: Path,
         *,
         mmap: bool = False,
-        min_probability: float = 0.0,
+        min_probability: MinProbability = 0.0,
         n_jobs: int | None = None,
     ) -> None:
         self.path = path
@@ -77,10 +78,10 @@ class FastTextModel(TextModel):
         self.n_jobs = n_jobs
         self.check_params()
         self._assemble(_read(path, mmap), os.path.abspath(path))
+        least_probabilities(min_probability, self.classes_)
 
     def check_params(self) -> None:
         check_choice("mmap", self.mmap, (True, False))
-        check_number("min_probability", self.min_probability, 0, 1)
 
     def _assemble(self, network: Network, source: str) -> None:
         with refitting(self) as twin:

@@ -25,10 +25,6 @@ def unguard(cells: arrow.Array) -> arrow.Array:
     return arrow.amend(cells, mask, lambda some: arrow.replace(some, "^'('*)", r"\1", regex=True))
 
 
-def unguarded(cell: str) -> str:
-    return str(unguard(arrow.from_strings([cell]))[0].as_py()) if cell.startswith("'") else cell
-
-
 def _formulas(cells: arrow.Array, suspects: arrow.Mask) -> arrow.Mask:
     if suspects.any():
         some = arrow.pick(cells, suspects)

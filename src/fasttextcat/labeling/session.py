@@ -7,7 +7,6 @@ from typing import Any
 from fasttextcat._base.arrays import Label, Labels
 from fasttextcat.errors import InputError
 from fasttextcat.io import clean_labels
-from fasttextcat.io.formulas import unguarded
 from fasttextcat.labeling.active import ActiveLearner
 from fasttextcat.labeling.journal import Journal
 
@@ -37,7 +36,7 @@ class Session:
                 self._ids.setdefault(text, identity)
         if not self._ids:
             raise InputError("The pool holds no text. Choose the text column with --text.")
-        answered = zip(self._texts_of(answers), answers.labels, strict=True)
+        answered = zip(answers.texts, answers.labels, strict=True)
         known = {text: label for text, label in answered if label is not None}
         self.texts = list(self._ids | known)  # labels from another pool teach too
         rows = {text: row for row, text in enumerate(self.texts)}
@@ -46,7 +45,7 @@ class Session:
         self.classes = [x for x in dict.fromkeys([*given, *self.sizes]) if x is not None]
         self.learner = ActiveLearner(self.texts, **learning)
         self.learner.teach([rows[text] for text in known], list(known.values()))
-        skipped = [rows[text] for text in (rows.keys() - known).intersection(self._texts_of(skips))]
+        skipped = [rows[text] for text in (rows.keys() - known).intersection(skips.texts)]
         self.learner.skip(skipped)
         self.n_labelled, self.n_skipped = len(known), len(skipped)
         self._history: list[tuple[int, Labels]] = []  # the label is None for a skip
@@ -87,10 +86,6 @@ class Session:
         if label not in self.classes:
             self.classes.append(label)
         return label
-
-    def _texts_of(self, journal: Journal) -> list[str]:
-        """As the pool has them: in CSV, one that looks like a formula has gained an apostrophe."""
-        return [text if text in self._ids else unguarded(text) for text in journal.texts]
 
     def _record(self, journal: Journal, label: Labels) -> int:
         assert self.row is not None

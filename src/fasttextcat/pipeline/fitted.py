@@ -89,7 +89,15 @@ class FittedPipeline:
 
         The classes with the codes in `scored` get their probabilities, whichever class wins.
         """
-        return Answers.joined(self.each_batch(texts, self.answerer(min_probability, top, scored)))
+        answer, batch = self.answerer(min_probability, top, scored), self.features.batch(texts)
+        if len(batch) and not (top or scored or self.multilabel or self.rule.usual_evidence):
+            evidence = np.zeros(len(batch), np.uint8)
+            if found := self.rule.top_from(self.scorer, self.features.rows(batch, evidence), 1):
+                least = least_probabilities(min_probability, self.classes)
+                codes, probabilities = found[0][:, 0], found[1][:, 0]
+                reasons = self.rule.reasons(evidence)
+                return Answers.of_one_each(self.classes, codes, probabilities, reasons, least)
+        return Answers.joined(self.each_batch(batch, answer))
 
     def answerer(
         self, min_probability: MinProbability, top: int | None = None, scored: Sequence[int] = ()

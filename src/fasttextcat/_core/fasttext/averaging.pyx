@@ -163,7 +163,7 @@ cdef class Averager(RowReader):
 
 @cython.final
 cdef class TextAverages(RowSource):
-    """`evidence`, if given, takes each text's `Evidence` as it is read."""
+    """`evidence`, if given, takes each text's evidence as it is read."""
 
     cdef Averages averages
     cdef Texts texts
