@@ -21,6 +21,7 @@ from fasttextcat.decisions.rule import CalibratedRule
 from fasttextcat.decisions.thresholds import check_thresholds
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
+from fasttextcat.features.copies import local_near_copies
 from fasttextcat.features.corpus import TrainingTexts
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner
@@ -167,6 +168,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         """The lowest `min_probability` at which this share of the answers to new texts is right.
 
         It is measured on the rows that `fit` held out, or on labelled texts if you give some.
+        A text and its copies count once.
         `confidence` is the chance that it holds; with None, it need only hold on those rows.
         `per_class` gives a dict, in which a class with too little evidence has 1.0: no answers.
         """
@@ -177,7 +179,11 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             check_number("confidence", confidence, 0.5, 0.999999)
         if texts is not None:
             with threads.thread_limit(self.n_jobs):
-                record = record_on(self.pipeline_, texts, labels, sample_weight)
+                batch = self.vectorizer_.batch(texts)
+                copies = local_near_copies(self.vectorizer_.tokenize(batch))
+                record = record_on(self.pipeline_, batch, labels, sample_weight, copies)
+        elif labels is not None or sample_weight is not None:
+            raise InputError("labels and sample_weight are those of texts. Pass the texts too.")
         elif self.pipeline_.rule is self.rule_:
             record = self.rule_.record
         else:

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 PRELUDE = """
-import resource, numpy as np, scipy.sparse, fasttextcat as ftc
+import gc, resource, numpy as np, scipy.sparse, fasttextcat as ftc
 from contextlib import contextmanager
 from synthetic import texts_and_labels
 
@@ -26,6 +26,7 @@ def mapped_bytes():
 
 @contextmanager
 def spare(megabytes):
+    gc.collect()  # or a collection during the call would make room
     limits = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (mapped_bytes() + (megabytes << 20), limits[1]))
     try:
@@ -97,7 +98,7 @@ with thread_limit({n_jobs}):
     was_refused = dict(map(str.split, output_of(script, tmp_path / "model.ftc").splitlines()))
     assert tuple(was_refused) == names
     del was_refused["save"]  # it may fit in the memory that the fit's threads have reserved
-    assert set(was_refused.values()) == {"True"}
+    assert was_refused == dict.fromkeys(was_refused, "True")
 
 
 def test_a_million_calls_leak_no_memory():

@@ -129,3 +129,21 @@ def test_changed_costs_outdate_the_held_out_figures(model):
     with pytest.raises(ftc.InputError, match="costs have changed"):
         model.threshold_for_precision(0.9)
     assert model.set_params(costs=None).held_out_score_ > low
+
+
+def test_copies_among_the_given_texts_are_no_more_evidence(model):
+    with pytest.raises(ftc.InputError, match="these 30 answers"):
+        model.threshold_for_precision(0.95, NEW[:30].repeat(10), TRUTH[:30].repeat(10))
+
+
+def test_a_few_templates_give_no_score_and_no_threshold():
+    model = ftc.TextClassifier().fit(TEXTS[:8] * 20, LABELS[:8] * 20)
+    assert model.held_out_score_ is None
+    with pytest.raises(ftc.InputError, match="these 0 answers"):
+        model.threshold_for_precision(0.9)
+
+
+def test_one_large_group_does_not_drag_the_score_down(model):
+    groups = [0] * 1900 + [*range(1, 101)]
+    grouped = ftc.TextClassifier().fit(TEXTS[:2000], LABELS[:2000], groups=groups)
+    assert grouped.held_out_score_ > model.held_out_score_ - 0.08

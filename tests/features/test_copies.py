@@ -30,6 +30,13 @@ def test_each_text_is_with_its_copy_and_no_other(copy, length):
     assert len(set(found[:500])) == 500
 
 
+def test_short_copies_are_found_when_each_has_a_greeting_and_a_signature():
+    texts = texts_and_labels(n_rows=500, n_terms=3000, length=10)[0] * 2
+    framed = [f"Hi {word(n)}, {t} Thanks, {word(n + 1)} {word(2 * n)}" for n, t in enumerate(texts)]
+    found = facts_of(framed).copies
+    assert (found[:500] == found[500:]).mean() >= 0.98
+
+
 def test_short_texts_from_one_pattern_do_not_form_a_chain():
     rng = np.random.default_rng(0)
     slots = rng.integers(8, size=(5000, 4)) + np.arange(0, 32, 8)
@@ -57,5 +64,9 @@ def test_groups_join_copies_but_not_through_a_text_that_everyone_writes():
 def test_a_missing_group_joins_nothing_and_a_wrong_count_is_refused():
     texts = texts_and_labels(n_rows=4, length=10)[0]
     assert facts_of(texts, [None, "a", None, "a"]).groups.tolist() == [0, 1, 2, 1]
+    assert facts_of(texts, ["", " ", "", " "]).groups.tolist() == [0, 1, 2, 3]
+    for groups in ["all"] * 4, [0, 1, 0, 1]:
+        with pytest.raises(ftc.InputError, match="smaller groups"):
+            facts_of(texts, groups)
     with pytest.raises(ftc.InputError, match="4 texts but 2 groups"):
         facts_of(texts, ["a", "b"])

@@ -55,7 +55,12 @@ def are_templates(targets: Targets) -> bool:
     n_distinct = np.count_nonzero(np.bincount(targets.texts.copies))
     if len(targets) < _TEMPLATE_REPEATS * n_distinct:
         return False
-    return bool(n_distinct < _FEW_TEMPLATES or assign_folds(targets, 2, 0).max() == NEVER_HELD_OUT)
+    return bool(n_distinct < _FEW_TEMPLATES) or not can_hold_out(targets)
+
+
+def can_hold_out(targets: Targets) -> bool:
+    """Whether some rows can be held out, and others be left to learn from."""
+    return len(np.unique(assign_folds(targets, 2, 0))) > 1
 
 
 def _irreplaceable(targets: Targets, leaders: Array, keeps_classes: bool) -> Mask:

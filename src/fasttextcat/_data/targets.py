@@ -62,6 +62,7 @@ class Targets:
     came_as_matrix: bool = False  # of 0 and 1, which is then the form of the answers too
     output_costs: Floats | None = None  # [negative or positive, output]: factors on the loss
     texts: TextFacts | None = None  # None for the rows of a matrix
+    are_templates: bool = False  # copies are held out like any rows, so new texts are not measured
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -11,6 +11,7 @@ from fasttextcat._data.targets import Targets
 _MAX_SCORES = 1 << 24
 _SHORT = 0.05  # texts shorter than all but this share of the training texts are calibrated apart
 _ROWS_A_SIZE = 500
+_ENOUGH_WITHOUT_A_LARGE_GROUP = 20  # rows
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def calibration_folds(
     # A model that lacks a very large group says little about one that has it.
     for train, test in sorted(every, key=lambda fold: len(fold.test) > len(fold.train)):
         if n_scored >= min(n_wanted, most_rows) or len(folds) == max_fits:
+            break
+        if len(test) > 2 * len(train) and n_scored >= _ENOUGH_WITHOUT_A_LARGE_GROUP:
             break
         if len(test := test[counts[test]]) > most_rows - n_scored:
             test = np.random.default_rng(seed).permutation(test)[: most_rows - n_scored]

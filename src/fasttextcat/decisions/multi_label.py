@@ -32,7 +32,8 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
     """A label is given when its level passes its threshold, or is among the text's `rank` highest.
 
     With a `tree`, a label is at least as likely as any below it, and is given with them. A label
-    whose miss has a cost other than 1 is given where that outweighs the cost of a false alarm, 1.
+    whose miss has a cost other than 1 is given where that outweighs the cost of a false alarm, 1,
+    if that moves its threshold in the direction that the cost asks for.
     """
 
     tree: Tree | None
@@ -153,7 +154,9 @@ class MultiLabel(CalibratedRule, stored_as="MultiLabel"):
             thresholds = thresholds[:, None]
         if self.costs is not None:
             even = self.calibration.level_of((1 / (1 + self.costs)).clip(1e-12, 1 - 1e-12))
-            thresholds = np.where(self.costs == 1, thresholds, even.astype(np.float32))
+            even, own = even.astype(np.float32), thresholds
+            thresholds = np.where(self.costs > 1, np.minimum(own, even), own)
+            thresholds = np.where(self.costs < 1, np.maximum(own, even), thresholds)
         margins: Floats = levels - thresholds
         margins /= self.calibration.scale_shift[0]
         if self.needs_one:

@@ -112,7 +112,16 @@ class Record:
             f"{failure}, with a confidence of {confidence}. To show that takes at least "
             f"{needed:,} labelled texts above the threshold if the model gets all of them right, "
             "and more if it does not. Label more texts, or ask for less precision."
+            + self._within_reach(confidence)
+            * (not scope)
         )
+
+    def _within_reach(self, confidence: float) -> str:
+        rows = np.flatnonzero(self.weights)
+        for percent in 99, 95, 90, 85, 80, 70, 60:
+            if self._threshold(rows, percent / 100, confidence) != NEVER:
+                return f" A precision of {percent / 100} is within reach."
+        return ""
 
     def stored_state(self) -> StateDict:
         return dict(vars(self))

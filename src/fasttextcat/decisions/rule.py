@@ -157,9 +157,8 @@ class CalibratedRule(DecisionRule, Stored):
 
     def keep_record(self, held_out: HeldOut) -> None:
         """Notes how its answers fare on these rows."""
-        held_out = held_out.sample(
-            min(_RECORDED_ROWS, _RECORDED_SCORES // held_out.scores.shape[1] + 1000)
-        )
+        most = min(_RECORDED_ROWS, _RECORDED_SCORES // held_out.scores.shape[1] + 1000)
+        held_out = held_out.sample(0 if held_out.targets.are_templates else most)
         rule, scores, targets = self.knowing(held_out.evidence), held_out.scores, held_out.targets
         truth, weights, classes = targets.membership(), targets.sample_weight, targets.classes
         reasons = self.reasons(held_out.evidence)

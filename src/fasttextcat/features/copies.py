@@ -70,12 +70,16 @@ def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any]) -> Codes:
     return leaders
 
 
+def local_near_copies(corpus: AnyTokenized) -> Codes:
+    return near_copies(corpus, lambda task, rows: [task(corpus.take(rows))])
+
+
 def text_facts(corpus: TrainingTexts, on_parts: OnParts[Any], groups: Labels) -> TextFacts:
     """`groups` has a value or None for each text, or is None."""
     copies = near_copies(corpus, on_parts)
     if groups is None:
         return TextFacts(copies, copies, corpus.sizes)
-    codes, rows = encode_labels(as_label_column(groups))[1], np.arange(len(corpus), dtype=np.int32)
+    codes, rows = _group_codes(groups), np.arange(len(corpus), dtype=np.int32)
     if len(codes) != len(rows):
         raise InputError(f"There are {len(rows):,} texts but {len(codes):,} groups. Give one each.")
     leaders = np.where(codes == UNLABELLED, rows, first_rows(codes))
@@ -86,6 +90,16 @@ def text_facts(corpus: TrainingTexts, on_parts: OnParts[Any], groups: Labels) ->
     links = links[np.argsort(np.bincount(copies)[copies[links]], kind="stable")]
     kernel.join(leaders, sizes, np.c_[copies[links], rows[links]], most)
     return TextFacts(copies, leaders, corpus.sizes)
+
+
+def _group_codes(groups: Labels) -> Codes:
+    """A blank name is no group, as None is."""
+    try:
+        names, codes = encode_labels(as_label_column(groups))
+    except InputError as error:
+        raise InputError(f"groups must be a column with a name or number a text. {error}") from None
+    is_blank = [isinstance(name, str) and not name.strip() for name in names.tolist()]
+    return np.where(np.array([*is_blank, True])[codes], np.int32(UNLABELLED), codes)
 
 
 def conflicting_copies(corpus: AnyTokenized, targets: Targets) -> list[Array]:

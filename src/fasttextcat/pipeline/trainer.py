@@ -12,7 +12,7 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Bytes, Floats, Label, Labels, SampleWeight
 from fasttextcat._base.estimator import plain_params, twin_of
-from fasttextcat._data.folds import Fold, are_templates
+from fasttextcat._data.folds import Fold, are_templates, can_hold_out
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat.decisions.answers import class_costs
@@ -85,10 +85,17 @@ class Trainer:
 
     def with_facts(self, targets: Targets, corpus: TrainingTexts, groups: Labels = None) -> Targets:
         facts = text_facts(corpus, partial(self.backend.on_parts, corpus), groups)
-        if groups is None and are_templates(replace(targets, texts=facts)):
-            rows = np.arange(len(targets), dtype=np.int32)
-            facts = facts._replace(copies=rows, groups=rows)
-        return replace(targets, texts=facts)
+        targets, rows = replace(targets, texts=facts), np.arange(len(targets), dtype=np.int32)
+        if groups is None and are_templates(targets):
+            return replace(
+                targets, texts=facts._replace(copies=rows, groups=rows), are_templates=True
+            )
+        if groups is not None and not can_hold_out(targets):
+            raise InputError(
+                "No rows can be held out, since no two groups have examples of the same class. "
+                "Give smaller groups, or none."
+            )
+        return targets
 
     def fit(self, corpus: TrainingTexts, targets: Targets) -> Parts:
         """Fits the rule to held-out scores, and then the vectorizer and the learner to all rows."""

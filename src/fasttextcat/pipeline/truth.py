@@ -1,6 +1,9 @@
 """A model's answers beside the true labels that a user gives."""
 
-from fasttextcat._base.arrays import Doubles, Labels, SampleWeight
+import numpy as np
+
+from fasttextcat._base.arrays import Codes, Doubles, Labels, SampleWeight
+from fasttextcat._data.folds import first_rows
 from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.matrices import as_rows, as_sample_weights
 from fasttextcat._data.texts import TextInput
@@ -12,9 +15,13 @@ from fasttextcat.pipeline.fitted import FittedPipeline
 
 
 def record_on(
-    pipeline: FittedPipeline, texts: TextInput, labels: Labels, sample_weight: SampleWeight
+    pipeline: FittedPipeline,
+    texts: TextInput,
+    labels: Labels,
+    sample_weight: SampleWeight,
+    copies: Codes,
 ) -> Record:
-    """How the answers to these texts fare. Those without a label do not count."""
+    """How the answers to these texts fare. Of some copies, the first with a label counts."""
     column = labels if labels is None or hasattr(labels, "tocsr") else as_label_column(labels)
     if (found := label_matrix(column)).multilabel != pipeline.multilabel and found.marks.nnz:
         form = "a list of labels" if pipeline.multilabel else "one label"
@@ -22,6 +29,8 @@ def record_on(
     answers, truth = pipeline.answers(texts), label_matrix(column, pipeline.classes)
     check_lengths(len(truth), len(answers.reasons), "texts")
     weights = as_sample_weights(sample_weight, len(truth)) * ~truth.missing
+    rows = np.flatnonzero(weights)
+    weights[rows[first_rows(copies[rows]) != np.arange(len(rows))]] = 0
     return record_of(answers, truth, weights, pipeline.separator)
 
 

@@ -20,6 +20,7 @@ cdef enum:
     NUMBER = 1   # the bit that marks the hash of a number
     WIDTH = 24   # of a sketch
     TRIES = 4    # the shingles through which a text looks for its copies
+    FRAME = 8    # the shingles that a greeting and a signature may add
     NEAREST = 3  # the other texts that it tries for each
 
 SKETCH_WIDTH = WIDTH
@@ -183,9 +184,13 @@ cdef float likeness(const uint32_t* first, const uint32_t* second) noexcept nogi
             is_shared[b] |= second[b] == first[a]
     for b in range(WIDTH):
         shared += is_shared[b]
-    if 10 * shared < 7 * min(i, j) or (shared < 5 and (shared < 2 or max(i, j) - shared > 3)):
-        return 0
-    return <float>shared / (i + j - shared)
+    cdef bint is_inside = 10 * shared >= 7 * min(i, j) and (
+        shared >= 5 or (shared >= 2 and max(i, j) - shared <= 3)
+    )
+    # Each of two short texts may have a greeting and a signature of its own.
+    cdef bint is_framed = shared >= 4 and 2 * shared >= min(i, j) and max(i, j) - shared <= FRAME
+    is_framed &= min(first[WIDTH - 1], second[WIDTH - 1]) > last  # neither sketch is full
+    return <float>shared / (i + j - shared) if is_inside or is_framed else 0
 
 
 def near_pairs(const uint32_t[:, ::1] sketches, const uint64_t[::1] entries):
@@ -222,7 +227,7 @@ def near_pairs(const uint32_t[:, ::1] sketches, const uint64_t[::1] entries):
             for i in range(WIDTH):
                 size += sketches[row, i] != 0xFFFFFFFFU
             # The shorter of two near copies finds the other, and shares most of its sketch.
-            if n_shared[row] < 2 or 10 * n_shared[row] < 7 * size and size < WIDTH:
+            if n_shared[row] < 2 or 2 * n_shared[row] < size and size < WIDTH:
                 continue
             if n_shared[row] < 5 and size == WIDTH:
                 continue

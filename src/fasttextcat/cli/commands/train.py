@@ -83,6 +83,8 @@ def train(
     DATA is one or more files, a folder with a folder for each class, or - for standard input.
     """
     classifier, named_costs = make_model(learner, params), dict(map(_named_cost, costs))
+    if len(named_costs) < len(costs):
+        raise click.UsageError("--cost names a label twice. Give each label one cost.")
     if per_class and precision is None:
         raise click.UsageError("--per-class needs --precision.")
     check_output(output, [*data, *unlabelled])
@@ -132,7 +134,8 @@ def _named_cost(given: str) -> tuple[str, float]:
 def _held_out(model: TextClassifier) -> str:
     if (score := model.rule_.score) is None:
         return "Too few distinct texts could be held out to say how good the model is."
-    return f"Held-out {held_out_summary(score, model.multilabel_)}."
+    cause = " The costs trade some of that for fewer costly misses." if model.costs else ""
+    return f"Held-out {held_out_summary(score, model.multilabel_)}.{cause}"
 
 
 def _conflicts(corpus: AnyTokenized, targets: Targets) -> str | None:

@@ -78,10 +78,10 @@ def _classes(report: "Figures", max_classes: int | None) -> Table:
 def _coverage(shown: "list[ClassCoverage]", max_classes: int | None) -> Table:
     if max_classes is not None and len(shown) > max_classes:
         shown = sorted(shown, key=lambda figures: -figures.n_answers)[:max_classes]
-    table = new_table(["Class"], ["Share answered", "Precision", "Answers"])
+    table = new_table(["Class"], ["Its texts answered", "Given to", "Precision"])
     for label, *shares, n_answers in shown:
-        cells = ("" if share is None else f"{share:.3f}" for share in shares)
-        table.add_row(label_cell(label), *cells, f"{n_answers:,}")
+        answered, precision = ("" if share is None else f"{share:.3f}" for share in shares)
+        table.add_row(label_cell(label), answered, wording.counted(n_answers, "text"), precision)
     return table
 
 

@@ -189,9 +189,10 @@ class Source:
     def no_column(self, wanted: Wanted, names: Sequence[str], advice: str = "") -> InputError:
         shown = [excerpt(name, 30) for name in names if name.strip()]
         listing = ", ".join(shown[:20]) + ", ..." * (len(shown) > 20)
+        how = "" if wanted.role == "keep" else f"; choose one with --{wanted.role}"
         return InputError(
             f"{self.name} has no column {' or '.join(map(repr, wanted.names))}. "
-            f"Its columns are {listing or 'unnamed'}; choose one with --{wanted.role}.{advice}"
+            f"Its columns are {listing or 'unnamed'}{how}.{advice}"
         )
 
     def no_header(self, rows: Sequence[Sequence[str]], advice: str = "") -> InputError:
