@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -148,6 +149,8 @@ def test_read_csv(row, corpus, length):
     def with_pandas():
         import pandas as pd
 
+        with suppress(KeyError):  # earlier releases have one thread only
+            pd.set_option("mode.max_threads", 1)
         return Job(lambda: pd.read_csv(path))
 
     size = int(1e8 * corpus.scale)

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
-import numpy as np
-
 Kind = TypeVar("Kind", bound=Exception)
 
 
@@ -59,6 +57,8 @@ def require_thread_memory() -> None:
 
 def require_memory(n_bytes: int) -> None:
     """Raises MemoryError ahead of code that needs so many bytes and could not raise it itself."""
+    import numpy as np
+
     np.empty(n_bytes + (2 << 20), np.uint8)
 
 

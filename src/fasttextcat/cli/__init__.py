@@ -1,5 +1,7 @@
 """The `fasttextcat` command. A subcommand parses, calls the library and prints."""
 
+import gc
+import os
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -57,4 +59,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    # The commands use one thread of BLAS. Any others would spin for a while as NumPy loads.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(10_000)  # imports make many objects and no garbage
     exit_status.run_process(run)

@@ -1,5 +1,6 @@
 """How a command ends: one message and an exit status, never a traceback."""
 
+import gc
 import os
 import signal
 import sys
@@ -81,4 +82,5 @@ def run_process(run: Callable[[Sequence[str]], int]) -> NoReturn:
     if status or threading.active_count() > 1:
         # Python's shutdown would flush a failed output again, and abort at a blocked reader.
         os._exit(status)
+    gc.freeze()  # spares the shutdown a walk over every object
     sys.exit(status)

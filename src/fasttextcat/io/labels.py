@@ -41,7 +41,11 @@ def clean_labels(labels: Sequence[object], known: Iterable[object] = ()) -> Clea
     if len(kinds) > 1 or float in kinds:
         labels = _of_one_type(labels, notices)
     classes = [label.item() if isinstance(label, np.generic) else label for label in known]
-    spelling = _spellings(Counter(labels), classes, notices)
+    spelling = _spellings(Counter(distinct := set(labels)), classes, [])
+    if any(type(old) is not type(new) or old != new for old, new in spelling.items()):
+        spelling = _spellings(Counter(labels), classes, notices)  # only now do the counts matter
+    elif not (is_multilabel or None in distinct):
+        return CleanLabels(list(labels), notices, 0)
     if is_multilabel:
         spelled = map(spelling.__getitem__, labels)
         rows = (dict.fromkeys([next(spelled) for _ in row]) for row in sets)

@@ -67,7 +67,7 @@ class ReadOptions:
     sheet: str | None = None
     n_features: int | None = None
     on_error: str = "stop"
-    batch_bytes: int = 2 << 20
+    batch_bytes: int = 4 << 20
 
     def __post_init__(self) -> None:
         check_choice("--format", self.format or "csv", READ_FORMATS)

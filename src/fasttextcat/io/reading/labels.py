@@ -23,7 +23,7 @@ def column_labels(column: pa.Array, source: Source) -> list[object]:
     labels = np.empty(len(cells), object)
     for position, cell in enumerate(cells):
         labels[position] = _split(cell, source) if isinstance(cell, str) else cell
-    return list(labels[arrow.int32_view(indices)].tolist())
+    return labels[arrow.int32_view(indices)].tolist()
 
 
 def _as_plain_labels(column: pa.Array, source: Source) -> pa.Array:
