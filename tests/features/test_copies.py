@@ -17,7 +17,7 @@ COPIES = {
 
 def facts_of(texts, groups=None, n_jobs=None):
     trainer = trainer_for(ftc.TextClassifier(n_jobs=n_jobs))
-    labels = np.arange(len(texts)) % 2
+    labels = np.arange(len(texts)) % 2  # copies need an even distance to share a label
     return trainer.targets(labels, trainer.vectorizer.tokenize(texts), groups=groups).texts
 
 
@@ -70,3 +70,9 @@ def test_a_missing_group_joins_nothing_and_a_wrong_count_is_refused():
             facts_of(texts, groups)
     with pytest.raises(ftc.InputError, match="4 texts but 2 groups"):
         facts_of(texts, ["a", "b"])
+
+
+def test_like_texts_with_different_labels_stay_apart():
+    texts = texts_and_labels(n_rows=101, n_terms=3000, length=20)[0]
+    found = facts_of(texts + [f"RE: {text}" for text in texts]).copies
+    assert len(set(found)) == 202

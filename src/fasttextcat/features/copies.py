@@ -42,8 +42,12 @@ def first_copies(corpus: AnyTokenized) -> Codes:
     return first_rows(prints)
 
 
-def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any]) -> Codes:
-    """For each text, the first row of its group of copies and near copies."""
+def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any], codes: Codes | None = None) -> Codes:
+    """For each text, the first row of its group of copies and near copies.
+
+    Like texts with different class `codes` stay apart. They give nothing away, and new texts will
+    have such neighbours too.
+    """
     n_texts = len(corpus)
     step = max(n_texts // _SAMPLE, min(corpus.n_tokens // _SAMPLED_TOKENS, n_texts // 300), 1)
     sample = np.arange(0, n_texts, step)
@@ -66,6 +70,11 @@ def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any]) -> Codes:
     pairs, likeness = kernel.near_pairs(lowest, np.sort(entries[lowest != 0xFFFFFFFF]))
     most = max(int(_LARGEST_GROUP * len(distinct)), _LEAST_LARGEST_GROUP)
     pairs = distinct[pairs[np.argsort(-likeness, kind="stable")]]
+    if codes is not None:
+        shared = codes.copy()
+        shared[leaders[codes != codes[leaders]]] = UNLABELLED
+        first, second = shared[pairs.T]
+        pairs = pairs[(first == second) | (first == UNLABELLED) | (second == UNLABELLED)]
     kernel.join(leaders, np.ones(n_texts, np.int64), pairs, most)
     return leaders
 
@@ -74,9 +83,11 @@ def local_near_copies(corpus: AnyTokenized) -> Codes:
     return near_copies(corpus, lambda task, rows: [task(corpus.take(rows))])
 
 
-def text_facts(corpus: TrainingTexts, on_parts: OnParts[Any], groups: Labels) -> TextFacts:
+def text_facts(
+    corpus: TrainingTexts, on_parts: OnParts[Any], labels: Codes, groups: Labels
+) -> TextFacts:
     """`groups` has a value or None for each text, or is None."""
-    copies = near_copies(corpus, on_parts)
+    copies = near_copies(corpus, on_parts, labels)
     if groups is None:
         return TextFacts(copies, copies, corpus.sizes)
     codes, rows = _group_codes(groups), np.arange(len(corpus), dtype=np.int32)

@@ -84,7 +84,7 @@ class Trainer:
         return self.with_facts(targets, corpus, groups)
 
     def with_facts(self, targets: Targets, corpus: TrainingTexts, groups: Labels = None) -> Targets:
-        facts = text_facts(corpus, partial(self.backend.on_parts, corpus), groups)
+        facts = text_facts(corpus, partial(self.backend.on_parts, corpus), targets.codes, groups)
         targets, rows = replace(targets, texts=facts), np.arange(len(targets), dtype=np.int32)
         if groups is None and are_templates(targets):
             return replace(
