@@ -11,6 +11,7 @@ from fasttextcat._base.arrays import Array, Floats, Label, Labels, MinProbabilit
 from fasttextcat._base.estimator import Tags, clone, refitting
 from fasttextcat._base.parameters import check_choice, check_number, seed_of
 from fasttextcat._data.outputs import as_decisions
+from fasttextcat._data.tables import check_labels_are_apart
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput, one_text
 from fasttextcat._storage.state import State, StateDict
@@ -84,10 +85,13 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     ) -> Self:
         """Learns from texts, each with a label or a list of labels. An iterator is streamed.
 
+        `texts` may be a data frame or a list of records, with categories and numbers as well.
+
         Some rows are held out for a while, to calibrate. Copies and near copies are held out
         together, and so are rows with the same value in `groups`, such as a thread or an author.
         """
         trainer = trainer_for(self)
+        check_labels_are_apart(texts, labels)
         with threads.thread_limit(self.n_jobs):
             corpus = trainer.vectorizer.tokenize(texts)
             targets = trainer.targets(labels, corpus, sample_weight, groups)

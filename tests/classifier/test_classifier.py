@@ -179,8 +179,10 @@ def test_equally_long_lists_of_names_are_answered_with_lists(form):
     assert ftc.TextClassifier().fit(["x", "y"] * 4, form(sets * 4)).predict(["x", "y"]) == sets
 
 
-def test_a_dict_for_each_text_is_told_the_right_form(model):
-    with pytest.raises(ftc.InputError, match="one dict of columns"):
+def test_a_model_of_one_column_finds_it_in_a_table_or_asks_for_it(model):
+    for table in pd.DataFrame({"body": TEXTS}), pd.DataFrame({"id": 1, "text": TEXTS}):
+        assert model.predict(table).tolist() == model.predict(TEXTS).tolist()
+    with pytest.raises(ftc.InputError, match="Pass the one with the texts"):
         model.predict([{"subject": "a", "body": "b"}])
 
 

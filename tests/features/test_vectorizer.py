@@ -127,9 +127,7 @@ def test_every_kind_of_column_gives_the_same_rows(column):
     ("texts", "cause"),
     [
         ("one text", "one string"),
-        (pd.DataFrame({"text": ["a"]}), "whole DataFrame"),
-        (pl.DataFrame({"text": ["a"]}), "whole DataFrame"),
-        (pa.table({"text": ["a"]}), "whole Table"),
+        (np.array([["a"], ["b"]]), "whole ndarray"),
         (["a", 7], "Text 1 is int"),
         ([b"a"], "Decode"),
         ({"a": ["x"], "b": ["x", "y"]}, "different numbers"),

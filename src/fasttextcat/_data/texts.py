@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fasttextcat._base.arrays import Array
 from fasttextcat._core.text import texts as kernel
+from fasttextcat._core.text.joining import join
 from fasttextcat._core.text.texts import Texts
+from fasttextcat._data.cells import Column, Values, as_chunked, is_arrow, stack_values
 from fasttextcat._data.labels import is_missing
+from fasttextcat._data.tables import columns_of, is_record, is_table, text_column_of, with_kinds
 from fasttextcat.errors import InputError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# An iterable of str or of token lists; a NumPy, pandas, Polars or Arrow column; or a dict of such.
+# An iterable of str or of token lists; a NumPy, pandas, Polars or Arrow column; or a `Table`.
 TextInput = Any
 
+_ROWS_CHECKED = 100
 _UNEVEN_FIELDS = "The text fields have different numbers of rows."
 
 
@@ -31,41 +35,65 @@ class Batched:
 
 
 class FieldTexts:
-    """The texts of several fields, kept apart."""
+    """The columns of a table, kept apart: texts, and perhaps categories and numbers."""
 
-    def __init__(self, parts: dict[str, Texts]) -> None:
-        if len(set(map(len, parts.values()))) > 1:
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self.columns = {
+            name: x if isinstance(x, Values) else _as_column(x, name) for name, x in columns.items()
+        }
+        if len(set(map(len, self.columns.values()))) > 1:
             raise InputError(_UNEVEN_FIELDS)
-        self.parts = parts
+
+    @property
+    def parts(self) -> dict[str, Texts]:
+        return {name: x for name, x in self.columns.items() if isinstance(x, Texts)}
+
+    @property
+    def values(self) -> dict[str, Values]:
+        return {name: x for name, x in self.columns.items() if not isinstance(x, Texts)}
 
     def __len__(self) -> int:
-        return len(next(iter(self.parts.values())))
+        return len(next(iter(self.columns.values())))
 
     def __getitem__(self, rows: slice | Array) -> "FieldTexts":
-        return FieldTexts({name: part[rows] for name, part in self.parts.items()})
+        return FieldTexts({name: column[rows] for name, column in self.columns.items()})
 
-    def to_list(self) -> list[dict[str, str | list[str]]]:
-        rows = zip(*(part.to_list() for part in self.parts.values()), strict=True)
-        return [dict(zip(self.parts, row, strict=True)) for row in rows]
+    def to_list(self) -> list[dict[str, object]]:
+        rows = zip(*(column.to_list() for column in self.columns.values()), strict=True)
+        return [dict(zip(self.columns, row, strict=True)) for row in rows]
 
 
-def as_texts(column: TextInput, fields: list[str] | None = None) -> Texts:
-    """The column's texts, uncopied. Several fields are joined by newlines, in the given order."""
+def as_texts(column: TextInput, fields: list[str] | None = None, separator: str = "\n") -> Texts:
+    """The column's texts, uncopied. A table's fields of text are joined, in the given order."""
     if isinstance(column, Texts):
         return column
-    if has_fields(column):
-        first, *others = parts = as_field_texts(column, fields).parts.values()
-        rows = zip(*map(as_strings, parts), strict=True) if others else None
-        return first if rows is None else kernel.from_list(list(map("\n".join, rows)), _convert)
-    _check_is_column(column)
-    if _is_arrow(column):
-        return _from_arrow(column)
-    return kernel.from_list(_as_list(column), _convert)
+    if not has_fields(column, fields):
+        return _as_column(column)
+    if fields is None and not isinstance(column, FieldTexts):
+        fields = text_column_of(column)
+    parts = list(as_field_texts(column, fields).parts.values())
+    return join(parts, separator.encode()) if len(parts) > 1 else parts[0]
 
 
-def as_field_texts(columns: TextInput, fields: list[str] | None = None) -> FieldTexts:
-    """These fields of a dict of columns, or all of them."""
-    return FieldTexts({name: as_texts(part) for name, part in _ordered(columns, fields).items()})
+def as_field_texts(table: TextInput, fields: list[str] | None = None) -> FieldTexts:
+    """These columns of a table, or all of them. Any that has no kind yet must be text."""
+    return FieldTexts(named_columns(table, fields))
+
+
+def as_training_texts(texts: TextInput, takes_values: bool = True) -> TextInput:
+    """A table as `FieldTexts`, with the kind that each column shows. Anything else as it is."""
+    if isinstance(texts, Iterator):
+        first = list(islice(texts, 1))
+        texts = [*first, *texts] if is_table(first) else chain(first, texts)
+    if isinstance(texts, FieldTexts) or not is_table(texts):
+        return texts
+    return FieldTexts(with_kinds(columns_of(texts)) if takes_values else columns_of(texts))
+
+
+def named_columns(table: TextInput, fields: list[str] | None = None) -> dict[str, Column]:
+    if isinstance(table, FieldTexts):
+        table = table.columns
+    return columns_of(table.to_dict() if _is_frame_row(table, fields) else table, fields)
 
 
 def as_strings(column: TextInput) -> list[str]:
@@ -78,29 +106,30 @@ def text_batches(
     column: TextInput, size: int, fields: list[str] | None = None
 ) -> Iterator[TextInput]:
     """The texts in runs of up to `size`, without holding more of an iterator than that."""
-    if has_fields(column):
-        named = _ordered(column, fields)
-        for batches in zip_longest(*(text_batches(part, size) for part in named.values())):
-            if None in batches:
-                raise InputError(_UNEVEN_FIELDS)
-            yield FieldTexts(dict(zip(named, batches, strict=True)))
+    if not has_fields(column, fields):
+        _check_is_column(column)
+        yield from _runs(column, size)
         return
-    _check_is_column(column)
-    if isinstance(column, Texts) or _is_arrow(column):
-        texts = as_texts(column)
-        yield from (texts[start : start + size] for start in range(0, len(texts), size))
-        return
-    stream = iter(column)
-    while batch := list(islice(stream, size)):
-        yield kernel.from_list(batch, _convert)
+    if fields is None and not isinstance(column, FieldTexts):
+        fields = text_column_of(column)
+    named = named_columns(column, fields)
+    for runs in zip_longest(*(_runs(part, size) for part in named.values())):
+        if any(run is None for run in runs):
+            raise InputError(_UNEVEN_FIELDS)
+        yield dict(zip(named, runs, strict=True))
 
 
 def stack_texts(columns: list[TextInput]) -> Texts | FieldTexts:
-    """Columns, or dicts of them, one after another."""
+    """Columns, or tables, one after another."""
     if not has_fields(columns[0]):
         return kernel.concatenate(list(map(as_texts, columns)))
-    parts = [as_field_texts(column).parts for column in columns]
-    return FieldTexts({name: kernel.concatenate([p[name] for p in parts]) for name in parts[0]})
+    tables, stacked = list(map(as_field_texts, columns)), dict[str, Column]()
+    for name in tables[0].columns:
+        if name in tables[0].parts:
+            stacked[name] = kernel.concatenate([table.parts[name] for table in tables])
+        else:
+            stacked[name] = stack_values([table.columns[name] for table in tables])
+    return FieldTexts(stacked)
 
 
 def take_rows(inputs: TextInput, rows: Array) -> TextInput:
@@ -109,20 +138,70 @@ def take_rows(inputs: TextInput, rows: Array) -> TextInput:
 
 
 def one_text(text: object) -> TextInput:
-    """A column of one text, which may be a dict of fields."""
+    """A column of one text, which may be a record or a table of one row."""
+    if isinstance(text, Mapping) or (hasattr(text, "iloc") and not is_table(text)):
+        return {name: [field] for name, field in text.items()}  # type: ignore[attr-defined]
+    if is_record(text) or type(text) in (str, list, tuple) or not is_table(text):
+        return [text]
+    if (n_rows := len(next(iter(columns_of(text).values())))) != 1:
+        raise InputError(f"Expected one text, but this table has {n_rows:,} rows. Pass one row.")
+    return text
+
+
+def shown(text: object) -> str:
+    """One text, or a record's fields joined by newlines, as an explanation's spans count it."""
     if isinstance(text, Mapping):
-        return {name: [field] for name, field in text.items()}
-    return [text]
+        return "\n".join(map(shown, text.values()))
+    return as_strings([text])[0] if isinstance(text, list) or text is None else str(text)
 
 
-def has_fields(column: TextInput) -> bool:
-    return isinstance(column, Mapping | FieldTexts)
+def has_fields(column: TextInput, fields: list[str] | None = None) -> bool:
+    return isinstance(column, FieldTexts) or is_table(column) or _is_frame_row(column, fields)
 
 
-def field_names(column: TextInput) -> list[str] | None:
+def text_fields(column: TextInput) -> list[str] | None:
+    """The names of a table's columns, other than those known to be categories or numbers."""
     if isinstance(column, Batched):
         return column.fields
-    return list(_ordered(column, None)) if has_fields(column) else None
+    if not has_fields(column):
+        return None
+    return [name for name, x in named_columns(column).items() if not isinstance(x, Values)]
+
+
+def _is_frame_row(column: TextInput, fields: list[str] | None) -> bool:
+    """pandas gives a row as a series, whose index has the names of the columns."""
+    if not (fields and hasattr(column, "iloc") and column.ndim == 1):
+        return False
+    return column.index.dtype.kind == "O" and all(field in column.index for field in fields)
+
+
+def _runs(column: Column, size: int) -> Iterator[Column]:
+    if is_arrow(column):
+        column = as_chunked(column)
+    elif not isinstance(column, Texts | Values | np.ndarray):
+        _check_is_column(column)
+        stream = iter(column)
+        yield from iter(lambda: list(islice(stream, size)), [])
+        return
+    yield from (column[start : start + size] for start in range(0, len(column), size))
+
+
+def _as_column(column: Column, field: str | None = None) -> Texts:
+    if isinstance(column, Texts):
+        return column
+    try:
+        _check_is_column(column)
+        if is_arrow(column):
+            chunks = as_chunked(column).chunks
+            return kernel.concatenate([_from_arrow_chunk(chunk) for chunk in chunks if len(chunk)])
+        items = column.tolist() if hasattr(column, "tolist") else list(column)
+        if items and type(items[0]) is not str:
+            if field is None and is_table(items):
+                return as_texts(items)
+            _check_are_tokens(items[:_ROWS_CHECKED])
+        return kernel.from_list(items, _convert)
+    except InputError as error:
+        raise (InputError(f"In the field {field!r}: {error}") if field else error) from None
 
 
 def _check_is_column(column: TextInput) -> None:
@@ -131,23 +210,27 @@ def _check_is_column(column: TextInput) -> None:
             "Expected a collection of texts, but got one string. Pass a list such as [text]; "
             "classify and explain take one text."
         )
+    if isinstance(column, set | frozenset):
+        raise InputError("A set of texts has no order to match labels or answers by. Pass a list.")
     if hasattr(column, "columns") or getattr(column, "ndim", 1) != 1:
         raise InputError(
             f"Expected one column of texts, but got a whole {type(column).__name__} or matrix. "
-            "Pass a column such as frame['text'], or a dict of columns for several fields."
+            "Pass one column, or a data frame or a dict that names the columns."
         )
-    if not (isinstance(column, Iterable | Texts) or _is_arrow(column)):
+    if not (isinstance(column, Iterable | Texts) or is_arrow(column)):
         raise InputError(f"Expected a collection of texts, not {type(column).__name__}.")
 
 
-def _is_arrow(column: TextInput) -> bool:
-    if hasattr(column, "iloc"):  # pandas would convert a column of Python objects, or refuse it
-        return hasattr(column.array, "_pa_array")
-    return hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__")
-
-
-def _as_list(column: TextInput) -> list[object]:
-    return column.tolist() if hasattr(column, "tolist") else list(column)
+def _check_are_tokens(items: list[Any]) -> None:
+    """The rows of a table without its names look like lists of ready-made tokens."""
+    if len(items) < 2 or not all(isinstance(item, list | tuple | np.ndarray) for item in items):
+        return
+    n_phrased = sum(any(isinstance(x, str) and " " in x.strip() for x in item) for item in items)
+    if len(set(map(len, items))) == 1 and 2 * n_phrased > len(items):
+        raise InputError(
+            f"A list stands for a text's tokens, but {items[0]!r:.80} looks like a row of whole "
+            "texts. Pass the strings themselves, or a data frame or a dict of named columns."
+        )
 
 
 def _convert(item: object, row: int) -> str | bytes:
@@ -159,16 +242,8 @@ def _convert(item: object, row: int) -> str | bytes:
         return "".join(token.replace("\0", " ") + "\0" for token in item).encode(errors="replace")
     remedy = "Decode it first." if isinstance(item, bytes) else "Convert it with str()."
     if isinstance(item, Mapping):
-        remedy = "Give several fields as one dict of columns, not as a dict for each text."
+        remedy = "Give every text as a record, or none."
     raise InputError(f"Text {row} is {type(item).__name__} ({item!r:.40}), not str. {remedy}")
-
-
-def _from_arrow(column: TextInput) -> Texts:
-    import pyarrow as pa
-
-    is_stream = hasattr(column, "__arrow_c_stream__")
-    chunks = pa.chunked_array(column).chunks if is_stream else [pa.array(column)]
-    return kernel.concatenate([_from_arrow_chunk(chunk) for chunk in chunks if len(chunk)])
 
 
 def _from_arrow_chunk(chunk: "pa.Array") -> Texts:
@@ -188,11 +263,3 @@ def _from_arrow_chunk(chunk: "pa.Array") -> Texts:
     if chunk.null_count:
         texts.sizes[valid == 0] = 0
     return texts
-
-
-def _ordered(columns: TextInput, fields: list[str] | None) -> dict[str, TextInput]:
-    columns = columns.parts if isinstance(columns, FieldTexts) else columns
-    named = {str(name): column for name, column in columns.items()}
-    if not named or (fields is not None and not named.keys() >= set(fields)):
-        raise InputError(f"Expected the text fields {fields or '(any)'}, but got {list(named)}.")
-    return {name: named[name] for name in fields or named}

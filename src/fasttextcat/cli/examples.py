@@ -8,10 +8,11 @@ from itertools import chain
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Label, Labels
-from fasttextcat._data.texts import Batched, TextInput, field_names, stack_texts, take_rows
+from fasttextcat._data.texts import Batched, TextInput, stack_texts, take_rows, text_fields
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
+from fasttextcat.cli.value_columns import ValueColumns
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.io import Batch, Batches, clean_labels, read_batches
@@ -100,10 +101,11 @@ def read_training(
     """
 
     def gather(parts: Iterator[TextInput]) -> TextInput:
+        parts = values.typed(parts)
         if vectorizer is None:
             return stack_texts(list(parts))
         first = next(parts)
-        return vectorizer.tokenize(Batched(chain([first], parts), field_names(first)))
+        return vectorizer.tokenize(Batched(chain([first], parts), text_fields(first)))
 
     takes_unlabelled = learner is not None and learner.traits.unlabelled
     if learner is not None and unlabelled and not takes_unlabelled:
@@ -111,7 +113,8 @@ def read_training(
             f"{type(learner.suited_to(None)).__name__} does not learn from unlabelled texts. "
             "With --unlabelled, choose a learner that does, such as --learner em."
         )
-    reading = reading | {"keep": [group] if group else []}
+    values = ValueColumns(reading)
+    reading = values.reading | {"keep": [group] if group else []}
     without_labels: Reading = reading | {"label": False}
     more = [read_batches(unlabelled, **without_labels)] if unlabelled else []
     found = read_examples(read_batches(paths, **reading), *more, gather=gather)

@@ -13,12 +13,22 @@ from fasttextcat.io import READ_FORMATS
 Command = Callable[..., None]
 Reading = Params  # keyword arguments for `read` and `read_batches`
 
-# Named as the fields of `ReadOptions`.
+# Named as the fields of `ReadOptions`, but for the two that `read_training` takes.
 _READING: dict[str, Params] = {
     "text": {
         "metavar": "COLUMN",
         "multiple": True,
         "help": "The text column (default: the model's, or text). Repeat it to use several.",
+    },
+    "category": {
+        "metavar": "COLUMN",
+        "multiple": True,
+        "help": "Also learn from this column of categories, or of true and false. Repeatable.",
+    },
+    "number": {
+        "metavar": "COLUMN",
+        "multiple": True,
+        "help": "Also learn from this column of numbers. Repeatable.",
     },
     "label": {"metavar": "COLUMN", "help": "The label column (default: label or labels)."},
     "label_separator": {"metavar": "TEXT", "help": "What divides a cell into several labels."},
@@ -59,10 +69,11 @@ folds_option = click.option(
 
 
 def reading_options(
-    *, label: bool = True, id: bool = False, keep: bool = False
+    *, label: bool = True, id: bool = False, keep: bool = False, values: bool = False
 ) -> Callable[[Command], Command]:
     """The readers' options. The command gets them together, as its argument `reading`."""
     offered = {"label": label, "label_separator": label, "id": id, "keep": keep, "keep_all": keep}
+    offered |= {"category": values, "number": values}
     names = [name for name in _READING if offered.get(name, True)]
 
     def decorate(command: Command) -> Command:

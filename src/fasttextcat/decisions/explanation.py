@@ -1,5 +1,6 @@
 """Why a text got its score: each term's part, and where the term stands in the text."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from fasttextcat._core.text.words import Words
 from fasttextcat._data.labels import code_of
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.outputs import signed_output
-from fasttextcat._data.texts import FieldTexts, TextInput, as_strings
+from fasttextcat._data.texts import FieldTexts, TextInput, as_strings, as_texts
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.feature_map import FeatureMap
@@ -72,6 +73,8 @@ def _locate_in_fields(
     maps = vectorizer.feature_maps
     if isinstance(batch, Texts):
         return _locate_terms(maps[""], batch, columns, contributions)
+    if not vectorizer.reads_fields_apart:
+        return _locate_in_record(vectorizer, batch, columns, contributions)
     terms, offset = [], 0
     for name, own in vectorizer.field_columns.items():
         is_own, text = (columns >= own.start) & (columns < own.stop), batch.parts[name]
@@ -80,6 +83,29 @@ def _locate_in_fields(
             moved = [(start + offset, end + offset) for start, end in spans]
             terms.append(TermContribution(f"{name}: {term}", contribution, moved))
         offset += len(as_strings(text)[0]) + 1
+    return sorted(terms, key=lambda term: -abs(term.contribution))
+
+
+def _locate_in_record(
+    vectorizer: BaseVectorizer, record: FieldTexts, columns: Codes, contributions: Array
+) -> list[TermContribution]:
+    """Categories and numbers have no spans."""
+    features, n_values = vectorizer.feature_maps[""], len(vectorizer.values_)
+    is_word, separator = columns >= n_values, features.analyzer.separator
+    sizes = [len(as_strings(text)[0]) + len(separator) for text in record.parts.values()]
+    starts = np.cumsum(sizes).tolist()
+
+    def moved(span: Span) -> Span:
+        surplus = bisect_right(starts, span[0]) * (len(separator) - 1)
+        return span[0] - surplus, span[1] - surplus
+
+    joined = as_texts(record, None, separator)
+    words = _locate_terms(features, joined, columns[is_word] - n_values, contributions[is_word])
+    values = zip(
+        vectorizer.term_names(columns[~is_word]), contributions[~is_word].tolist(), strict=True
+    )
+    terms = [word._replace(spans=list(map(moved, word.spans))) for word in words]
+    terms += [TermContribution(name, contribution, []) for name, contribution in values]
     return sorted(terms, key=lambda term: -abs(term.contribution))
 
 

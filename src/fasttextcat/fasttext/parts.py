@@ -25,7 +25,7 @@ class FastTextFeatures:
     """Turns texts into the dense rows that the network's loss reads."""
 
     fields_ = None
-    reads_fields_apart = False
+    reads_fields_apart, value_fields = False, ()
 
     def __init__(self, network: Network) -> None:
         self._network = network

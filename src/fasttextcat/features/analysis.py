@@ -20,6 +20,12 @@ from fasttextcat.features.stop_words import ENGLISH
 if TYPE_CHECKING:
     import Stemmer
 
+FIELD_BREAK = "0zq0zq0"  # a word that is in no term, so that no n-gram reaches across it
+
+
+def are_field_breaks(words: Words) -> Mask:
+    return WordTable(Words.of([FIELD_BREAK])).find_words(words) >= 0
+
 
 def tokenize(text: str) -> list[str]:
     """The text's tokens, by the default rules."""
@@ -37,8 +43,10 @@ class Analyzer(Stored, stored_as="Analyzer"):
         stop_words: Iterable[str] | str | None = None,
         stemmer: Mapping[str, str] | str | None = None,
         strips_html: bool = False,
+        breaks_fields: bool = False,
     ) -> None:
         self.tokens, self.strips_html = tokens, strips_html
+        self.breaks_fields = breaks_fields and tokens != "characters"
         self.stop_words = Words.of(
             [] if stop_words is None else sorted(self._stop_list(stop_words))
         )
@@ -51,8 +59,13 @@ class Analyzer(Stored, stored_as="Analyzer"):
     def changes_words(self) -> bool:
         return bool(self.language or self.lemmas)
 
+    @property
+    def separator(self) -> str:
+        """What joins a record's fields."""
+        return f"\n{FIELD_BREAK}\n" if self.breaks_fields else "\n"
+
     def prepare(self, column: TextInput, fields: list[str] | None = None) -> Texts:
-        texts = as_texts(column, fields)
+        texts = as_texts(column, fields, self.separator)
         if not self.strips_html:
             return texts
         return as_texts([strip_html(t) if isinstance(t, str) else t for t in texts.to_list()])
@@ -112,6 +125,7 @@ class Analyzer(Stored, stored_as="Analyzer"):
         return {
             "rules": self.tokens,
             "strips_html": self.strips_html,
+            "breaks_fields": self.breaks_fields,
             "stop_words": self.stop_words.data,
             "language": self.language,
             "inflected": Words.of(self.lemmas).data,
@@ -121,6 +135,7 @@ class Analyzer(Stored, stored_as="Analyzer"):
     def restore_state(self, state: State) -> None:
         self.tokens, self.strips_html = state.get("rules", str), state.get("strips_html", bool)
         state.require(self.tokens in RULES, "the tokenizer's rules are unknown")
+        self.breaks_fields = state.has("breaks_fields") and state.get("breaks_fields", bool)
         self.stop_words = stored_words(state, "stop_words")
         WordTable(self.stop_words)
         self.language = state.get("language", str) if state.has("language") else None

@@ -20,6 +20,7 @@ from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.features.feature_map import FeatureMap
+from fasttextcat.features.values import NO_VALUES
 
 
 class BaseVectorizer(StoredEstimator):
@@ -27,7 +28,9 @@ class BaseVectorizer(StoredEstimator):
 
     fields_: list[str] | None
     n_texts_: int
+    values_ = NO_VALUES
 
+    takes_values: ClassVar[bool] = False  # whether a table may have categories and numbers
     reads_fields_apart: ClassVar[bool] = False
 
     def fit(self, texts: TextInput, y: Labels = None) -> Self:
@@ -61,14 +64,15 @@ class BaseVectorizer(StoredEstimator):
     def term_weights_(self) -> Floats:
         """Each column's weight, such as its inverse document frequency."""
         self.require_fitted()
-        return np.concatenate([part.weights[: part.n_terms] for part in self.feature_maps.values()])
+        of_words = [part.weights[: part.n_terms] for part in self.feature_maps.values()]
+        return np.concatenate([self.values_.weights, *of_words])
 
     idf_ = term_weights_  # scikit-learn's name
 
     @property
     def n_terms_(self) -> int:
         """The number of columns."""
-        return sum(part.n_terms for part in self.feature_maps.values())
+        return len(self.values_) + sum(part.n_terms for part in self.feature_maps.values())
 
     @property
     def n_whole_terms_(self) -> int:
@@ -84,8 +88,13 @@ class BaseVectorizer(StoredEstimator):
     def field_columns(self) -> dict[str, range]:
         """The columns of each of `feature_maps`."""
         maps = self.feature_maps
-        ends = np.cumsum([0, *(part.n_terms for part in maps.values())]).tolist()
+        ends = np.cumsum([len(self.values_), *(part.n_terms for part in maps.values())]).tolist()
         return dict(zip(maps, map(range, ends, ends[1:]), strict=True))
+
+    @property
+    def value_fields(self) -> list[str]:
+        """Those of `fields_` that are categories or numbers."""
+        return list(self.values_.terms)
 
     @property
     @abstractmethod
@@ -125,6 +134,8 @@ class BaseVectorizer(StoredEstimator):
     def term_names(self, columns: Array) -> list[str]:
         """The terms of these columns. Where fields are apart, a term is named "field: term"."""
         names, maps = np.empty(len(columns), object), self.feature_maps
+        is_value = columns < len(self.values_)
+        names[is_value] = [self.values_.names[column] for column in columns[is_value]]
         for field, own in self.field_columns.items():
             is_own = (columns >= own.start) & (columns < own.stop)
             terms = maps[field].names(columns[is_own] - own.start)
@@ -147,9 +158,9 @@ class BaseVectorizer(StoredEstimator):
     def _fit_texts(self, texts: TextInput, y: Labels) -> RowSource:
         with refitting(self) as twin:
             corpus, targets = twin.tokenize(texts), None
-            if self.needs_labels:
-                if y is None:
-                    raise InputError(f"{self!r} learns from labels. Call fit(texts, labels).")
+            if self.needs_labels and y is None:
+                raise InputError(f"{self!r} learns from labels. Call fit(texts, labels).")
+            if self.needs_labels or (corpus.parts[0].values and y is not None):
                 targets = as_targets(y, len(corpus), allow_unlabelled=True)
             return twin.learn(corpus, targets)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Codes
 from fasttextcat._core.text.words import Words
+from fasttextcat.features.analysis import are_field_breaks
 from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.ngrams import frequent_ngrams
 from fasttextcat.features.vocabulary import NO_COLUMN, Vocabulary
@@ -38,6 +39,11 @@ def terms_within(
     ngrams[:, 0] += firsts[:-2].repeat(np.diff(firsts)[1:])
     wanted = (counts >= max(limits.min_texts, 1)) & (counts <= limits.max_texts)
     wanted[: firsts[shortest - 1]] = False
+    if (is_break := are_field_breaks(words)).any():
+        crossing = [is_break]
+        for level in levels:
+            crossing.append(crossing[-1][level[:, 0]] | is_break[level[:, 1]])
+        wanted &= ~np.concatenate(crossing)
     ngram_counts = counts[len(words) :]
     wanted[len(words) :] &= ngram_counts >= limits.ngram_min_texts
     if limits.max_ngrams is not None and len(ngrams) > limits.max_ngrams:

@@ -34,11 +34,12 @@ class Sketches(NamedTuple):
 
 
 def first_copies(corpus: AnyTokenized) -> Codes:
-    """For each text, the first row that has the same tokens."""
+    """For each text, the first row that has the same tokens, and the same other values."""
     prints = np.zeros(len(corpus), np.uint64)
     for field in corpus.parts:
         own = kernel.fingerprints(field.sequences, kernel.word_hashes(field.words))
-        prints = prints * np.uint64(31) + own
+        for part in own, *(column.identities() for column in field.values.values()):
+            prints = prints * np.uint64(0x9E3779B97F4A7C15) + part.astype(np.uint64)
     return first_rows(prints)
 
 

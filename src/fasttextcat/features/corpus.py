@@ -1,7 +1,7 @@
 """Texts that have been tokenized once, for any number of fits."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Protocol, Self
@@ -14,6 +14,7 @@ from fasttextcat._core.text import corpus as kernel
 from fasttextcat._core.text.texts import Texts, concatenate
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
+from fasttextcat._data.cells import Values
 from fasttextcat._data.texts import TextInput
 from fasttextcat.features.analysis import Analyzer
 from fasttextcat.features.recipe import Size
@@ -36,7 +37,8 @@ class Tokenized:
     words: Words
     sequences: Texts
     analyzer: Analyzer
-    fields: list[str] | None = None
+    fields: list[str] | None = None  # of text
+    values: Mapping[str, Values] = field(default_factory=dict)  # the other columns of a table
 
     def __len__(self) -> int:
         return len(self.sequences)
@@ -54,7 +56,8 @@ class Tokenized:
         return (self,)
 
     def take(self, rows: Array | slice) -> "Tokenized":
-        return replace(self, sequences=self.sequences[rows])
+        values = {name: column[rows] for name, column in self.values.items()}
+        return replace(self, sequences=self.sequences[rows], values=values)
 
     def cut(self, lengths: Array) -> "Tokenized":
         """At most so many tokens from the start of each text."""

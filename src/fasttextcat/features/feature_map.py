@@ -4,13 +4,13 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Bytes, Codes, Floats
 from fasttextcat._core.sparse.rows import RowSource
-from fasttextcat._core.text.terms import STOP, Lexicon, TermCounts
+from fasttextcat._core.text.terms import BREAK, STOP, Lexicon, TermCounts
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.weighing import NORMS, TFS, Weighed, Weigher
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
 from fasttextcat._storage.state import State, StateDict, Stored
-from fasttextcat.features.analysis import Analyzer
+from fasttextcat.features.analysis import FIELD_BREAK, Analyzer, are_field_breaks
 from fasttextcat.features.corpus import Tokenized, split_into_words
 from fasttextcat.features.vocabulary import Vocabulary
 
@@ -56,9 +56,10 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
             assert texts is not None
             words = split_into_words([texts], self.analyzer.tokens)[0]
             return self._lexicon_of(words, self.vocabulary.ids_of(self.analyzer.base_forms(words)))
-        if self._fixed_lexicon is None and len(stop_words):
+        if self._fixed_lexicon is None and (len(stop_words) or self.analyzer.breaks_fields):
             table = WordTable(self.vocabulary.words)
             table.add_words(stop_words)
+            table.add_words(Words.of([FIELD_BREAK]))
             words = table.words()
             self._fixed_lexicon = self._lexicon_of(words, self.vocabulary.ids_of(words))
         elif self._fixed_lexicon is None:
@@ -72,6 +73,7 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
 
     def _lexicon_of(self, words: Words, ids: Codes) -> Lexicon:
         ids = np.where(self.analyzer.is_stop_word(words), np.int32(STOP), ids)
+        ids = _with_breaks(ids, words, self.analyzer)
         return _lexicon(self.vocabulary, WordTable(words, ids), self.analyzer)
 
     def stored_state(self) -> StateDict:
@@ -98,9 +100,18 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
 def corpus_counts(
     vocabulary: Vocabulary, corpus: Tokenized, evidence: Bytes | None = None
 ) -> RowSource:
-    words = corpus.words, vocabulary.ids_of(corpus.words)
+    words = (
+        corpus.words,
+        _with_breaks(vocabulary.ids_of(corpus.words), corpus.words, corpus.analyzer),
+    )
     lexicon = _lexicon(vocabulary, words, corpus.analyzer)
     return TermCounts(lexicon, corpus.sequences, evidence)
+
+
+def _with_breaks(ids: Codes, words: Words, analyzer: Analyzer) -> Codes:
+    return (
+        np.where(are_field_breaks(words), np.int32(BREAK), ids) if analyzer.breaks_fields else ids
+    )
 
 
 def _lexicon(

@@ -66,7 +66,7 @@ class FieldVectorizer(BaseVectorizer, stored_as="FieldVectorizer"):
     def batch(self, texts: TextInput) -> FieldTexts:
         if isinstance(texts, list) and not texts:
             texts = dict.fromkeys(self.fields, ())
-        if not has_fields(texts):
+        if not has_fields(texts, list(self.fields)):
             raise InputError(
                 f"This model reads the fields {list(self.fields)} apart. Pass a dict with an "
                 "entry for each, or give the command each as a --text column."

@@ -31,6 +31,8 @@ _PRESENCE: Params = {
 class KeywordVectorizer(Vectorizer, stored_as="KeywordVectorizer"):
     """A text's row has a 1 for each of these words and phrases in it. The texts teach nothing."""
 
+    takes_values = False
+
     def __init__(self, keywords: Sequence[str], **params: Any) -> None:
         super().__init__(**params | _PRESENCE)
         self.keywords = keywords

@@ -16,6 +16,8 @@ PARAMS: Params = {
     "subwords": "auto",
 }
 
+VALUE_WEIGHT = 0.5  # of a category or a bin, beside words whose row has a length of 1
+
 _SHORT_TEXT = 50  # tokens
 _MAX_NGRAMS = 1_000_000
 

@@ -1,5 +1,6 @@
 """Texts to a matrix of weighted terms."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -16,8 +17,21 @@ from fasttextcat._core.text.terms import Lexicon
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.tokens import RULES
 from fasttextcat._core.text.weighing import NORMS, TFS, Weighed, Weigher
+from fasttextcat._data.cells import Values, stack_values
+from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import Batched, TextInput, as_texts, field_names, text_batches
+from fasttextcat._data.texts import (
+    Batched,
+    FieldTexts,
+    TextInput,
+    as_field_texts,
+    as_texts,
+    as_training_texts,
+    has_fields,
+    named_columns,
+    text_batches,
+    text_fields,
+)
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.features import recipe, selection, term_weights
@@ -28,6 +42,7 @@ from fasttextcat.features.corpus import AnyTokenized, Tokenized, encode
 from fasttextcat.features.counting import Counted, Counter, LocalCounter
 from fasttextcat.features.feature_map import FeatureMap, corpus_counts
 from fasttextcat.features.recipe import Size
+from fasttextcat.features.values import ValueMap
 from fasttextcat.features.vocabulary import MAX_NGRAM, Vocabulary
 
 _TEXTS_PER_BATCH = 20_000  # of an iterator, which need not fit in memory
@@ -37,6 +52,8 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
     """Learns terms and their weights from texts, and gives each text a sparse float32 row."""
 
     map_: FeatureMap
+
+    takes_values = True
 
     def __init__(
         self,
@@ -90,22 +107,43 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
     def tokenize(self, texts: TextInput) -> Tokenized:
-        if self.is_fitted:
-            analyzer, fields = self.map_.analyzer, self.fields_
-        else:
-            self.check_params()
-            analyzer = Analyzer(self.tokens, self.stop_words, self.stemmer, self.strip_html)
-            fields = field_names(texts)
-        if isinstance(texts, Iterator):
+        if isinstance(texts, Iterator) and self.is_fitted:
             texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
-        columns = texts.columns if isinstance(texts, Batched) else [texts]
-        batches = (as_texts(column, fields) for column in columns)
+        elif not self.is_fitted:
+            self.check_params()
+            if isinstance(texts := as_training_texts(texts, self.takes_values), Iterator):
+                texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
+        columns = iter(texts.columns if isinstance(texts, Batched) else [texts])
+        if self.is_fitted:
+            columns, analyzer, fields = (
+                map(self.batch, columns),
+                self.map_.analyzer,
+                self._text_fields,
+            )
+        else:
+            fields = text_fields(texts)
+            params = self.tokens, self.stop_words, self.stemmer, self.strip_html
+            analyzer = Analyzer(*params, breaks_fields=len(fields or ()) > 1)
+        values: defaultdict[str, list[Values]] = defaultdict(list)
+
+        def joined(batch: TextInput) -> Texts:
+            for name, column in batch.values.items() if isinstance(batch, FieldTexts) else ():
+                values[name].append(column)
+            return as_texts(batch, fields, analyzer.separator)
+
         with thread_limit(self.n_jobs):
-            return replace(encode(batches, analyzer), fields=fields)
+            corpus = encode(map(joined, columns), analyzer)
+        stacked = {name: stack_values(parts) for name, parts in values.items()}
+        return replace(corpus, fields=fields, values=stacked if self.takes_values else {})
 
     def learn(self, corpus: AnyTokenized, targets: Targets | None) -> RowSource:
-        counts = self.learn_terms(LocalCounter(corpus.parts[0]), targets)
-        return Weighed(self.map_.weigher, counts.source)
+        counts = self.learn_terms(LocalCounter(corpus := corpus.parts[0]), targets)
+        if corpus.values:
+            codes = np.full(len(corpus), UNLABELLED, np.int32) if targets is None else targets.codes
+            weight = 1.0 if self.norm is None else recipe.VALUE_WEIGHT
+            self.values_ = ValueMap.learn(corpus.values, codes, weight)
+            self.fields_ = [*(corpus.fields or ()), *corpus.values]
+        return self.values_.beside(Weighed(self.map_.weigher, counts.source), corpus.values, None)
 
     def learn_terms(self, counter: Counter[Counted], targets: Targets | None) -> Counted:
         """Fits this very object from a counter of its texts, and gives the counts of its terms."""
@@ -135,29 +173,57 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
             grown.map_ = FeatureMap(old.analyzer, vocabulary, weights, old.tf, old.norm)
         return grown
 
-    def batch(self, texts: TextInput) -> Texts:
-        return as_texts(texts, self.fields_)
+    def batch(self, texts: TextInput) -> Texts | FieldTexts:
+        if not self.values_.terms:
+            is_apart = self.map_.analyzer.breaks_fields and has_fields(texts, self.fields_)
+            return (
+                as_field_texts(texts, self.fields_) if is_apart else as_texts(texts, self.fields_)
+            )
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        if type(texts) is list and not texts:
+            texts = dict.fromkeys(self.fields_ or (), ())
+        if not has_fields(texts, self.fields_):
+            raise InputError(
+                f"This model reads the columns {self.fields_}, not texts alone. Pass a table or "
+                "records that have them all."
+            )
+        columns = named_columns(texts, self.fields_)
+        terms = self.values_.terms.items()
+        return FieldTexts(columns | {name: own.read(columns[name], name) for name, own in terms})
 
     def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
-        return self.map_.source(self.map_.analyzer.prepare(texts, self.fields_), evidence)
+        batch = self.batch(texts)
+        words = self.map_.source(self.map_.analyzer.prepare(batch), evidence)
+        return (
+            words
+            if isinstance(batch, Texts)
+            else self.values_.beside(words, batch.values, evidence)
+        )
 
     def corpus_rows(self, corpus: AnyTokenized, evidence: Bytes | None = None) -> RowSource:
         counts = corpus_counts(self.map_.vocabulary, corpus.parts[0], evidence)
-        return Weighed(self.map_.weigher, counts)
+        words = Weighed(self.map_.weigher, counts)
+        return self.values_.beside(words, corpus.parts[0].values, evidence)
 
     def fold_subwords(self, fold: Callable[[Rows], bool]) -> None:
-        features = self.map_
+        features, first = self.map_, np.int32(len(self.values_))
         if (expansions := features.vocabulary.expansions) is not None:
             pieces = expansions.indices + np.int32(features.vocabulary.n_columns)
             shares = expansions.data * features.weights[pieces]
-            if fold(Rows(expansions.indptr, pieces, shares, features.n_terms)):
+            starts = np.pad(expansions.indptr, (len(self.values_), 0))
+            if fold(Rows(starts, pieces + first, shares, self.n_terms_)):
                 self.map_ = features.with_weights(features.weights, folded=True)
 
     def fuse(self, interleave: Callable[[Floats], Floats]) -> tuple[Lexicon, Weigher] | None:
         if self.map_.analyzer.changes_words or self.map_.analyzer.strips_html:
             return None
-        self.map_ = self.map_.with_weights(interleave(self.map_.weights))
-        return self.map_.lexicon(), self.map_.weigher
+        weights = interleave(np.concatenate([self.values_.weights, self.map_.weights]))
+        self.map_ = self.map_.with_weights(weights[len(self.values_) :])
+        return None if self.values_.terms else (self.map_.lexicon(), self.map_.weigher)
+
+    @property
+    def _text_fields(self) -> list[str] | None:
+        return self.fields_ and [name for name in self.fields_ if name not in self.values_.terms]
 
     def _choose_terms(
         self, counter: Counter[Counted], targets: Targets | None
@@ -222,11 +288,15 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
             raise InputError(f"stemmer must be a language or a dict, not {self.stemmer!r}.")
 
     def fitted_state(self) -> StateDict:
-        return {"map": self.map_, "fields": self.fields_, "n_texts": self.n_texts_}
+        values = {"values": self.values_} if self.values_.terms else {}
+        return {"map": self.map_, "fields": self.fields_, "n_texts": self.n_texts_, **values}
 
     def restore_fitted(self, state: State) -> None:
         self.map_, self.n_texts_ = state.get("map", FeatureMap), state.integer("n_texts", 0, 2**40)
         self.fields_ = state.items("fields", str) if state.has("fields") else None
+        if state.has("values"):
+            self.values_ = state.get("values", ValueMap)
+            state.require(set(self.value_fields) < set(self.fields_ or ()), "a column is unknown")
 
 
 def _check_range(name: str, value: object, highest: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fasttextcat._base.arrays import Label
 from fasttextcat.errors import InputError
 from fasttextcat.io import Batches, ReadOptions, clean_labels
-from fasttextcat.io.options import FilePath
+from fasttextcat.io.options import FilePath, as_names
 from fasttextcat.loading import load
 from fasttextcat.pipeline.fitted import FittedPipeline
 from fasttextcat.pipeline.model import Model, pipeline_of
@@ -32,6 +32,9 @@ def batches_of(
         options = replace(options, n_features=pipeline.scorer.n_features_in_)
     elif pipeline.features.reads_fields_apart:
         options = replace(options, text=options.text or fields)
+    elif values := pipeline.features.value_fields:
+        texts = [name for name in as_names(options.text or fields) if name not in values]
+        options = replace(options, text=[*texts, *values])
     return Batches(paths, options, fields or (), output_format)
 
 

@@ -93,8 +93,11 @@ class Pool:
 
     def matches(self, keywords: list[str], n_wanted: int) -> Array:
         """The fresh places that the keywords weigh most in."""
-        wanted = collect(self.vectorizer.rows(keywords)).indices
-        wanted = wanted[wanted < self.vectorizer.n_whole_terms_]
+        vectorizer, fields = self.vectorizer, self.vectorizer.fields_ or []
+        blanks = {name: [None] * len(keywords) for name in vectorizer.value_fields}
+        query = dict.fromkeys(fields, keywords) | blanks if blanks else keywords
+        wanted = collect(vectorizer.rows(query)).indices
+        wanted = wanted[(wanted >= len(vectorizer.values_)) & (wanted < vectorizer.n_whole_terms_)]
         hits = np.flatnonzero(np.isin(self.matrix.indices, wanted))
         texts = np.searchsorted(self.matrix.indptr, hits, "right") - 1
         weights = np.bincount(texts, self.matrix.data[hits], len(self)) * self.is_fresh

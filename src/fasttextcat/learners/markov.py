@@ -179,12 +179,12 @@ def _checked_links(vectorizer: BaseVectorizer) -> Codes:
     (features,) = vectorizer.feature_maps.values()
     links = ngram_links(features.vocabulary)
     are_counts = features.tf == "raw" and features.norm is None and (features.weights == 1).all()
-    is_whole = links.min() >= 0 and links[:, 1:].max() < len(links) == features.n_terms
+    is_whole = links.min() >= 0 and links[:, 1:].max() < len(links) == vectorizer.n_terms_
     if not (are_counts and is_whole):
         raise InputError(
             "MarkovChain needs plain counts of n-grams and of all their parts, which "
             f"{vectorizer!r} does not give. Leave the vectorizer out, or use one with "
             "ngram_range=(1, n), tf='raw', term_weight=None and norm=None, and with no subwords, "
-            "max_df or max_features."
+            "max_df or max_features. It reads no categories or numbers."
         )
     return links

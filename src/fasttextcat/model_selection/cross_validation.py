@@ -13,7 +13,7 @@ from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import stack
 from fasttextcat._data.outputs import as_decisions, best_or_positive
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import TextInput, as_texts
+from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
@@ -162,7 +162,7 @@ def cross_validate(
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
         splits = Splits(texts, labels, trainer := trainer_for(model), cv, groups, random_state)
         report = cross_validated(splits, trainer, calibrate)
-        report.quote(as_texts(splits.texts))
+        report.quote(stack_texts([splits.texts]))
         return report
 
 

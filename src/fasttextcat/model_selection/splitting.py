@@ -1,6 +1,6 @@
 """Labelled texts split into folds, and tokenized once for any number of models."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,8 +11,9 @@ from fasttextcat._base.estimator import clone, plain_params
 from fasttextcat._base.parameters import check_integer, seed_of
 from fasttextcat._data.folds import NEVER_HELD_OUT, Fold, assign_folds, split_into_folds
 from fasttextcat._data.labels import UNLABELLED
+from fasttextcat._data.tables import check_labels_are_apart
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import TextInput
+from fasttextcat._data.texts import TextInput, as_training_texts
 from fasttextcat.classifier import TextClassifier, fit_tokenized
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized
@@ -45,7 +46,8 @@ class Splits:
         random_state: int | None,
         keeps_classes: bool = False,
     ) -> None:
-        self.texts = _rereadable(texts)
+        check_labels_are_apart(texts, labels)
+        self.texts = _rereadable(as_training_texts(texts, trainer.vectorizer.takes_values))
         self._corpora: list[tuple[list[object], AnyTokenized]] = []
         corpus = self.corpus(trainer)
         self.targets = targets = trainer.targets(labels, corpus, groups=groups)
@@ -93,8 +95,6 @@ class Splits:
 
 
 def _rereadable(texts: TextInput) -> TextInput:
-    if isinstance(texts, Mapping):
-        return {name: _rereadable(column) for name, column in texts.items()}
     return list(texts) if isinstance(texts, Iterator) else texts
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Label, Mask, MinProbability
 from fasttextcat._base.parameters import check_integer, check_number
-from fasttextcat._data.texts import TextInput
+from fasttextcat._data.texts import TextInput, as_texts
 from fasttextcat.decisions.answers import ANSWERED, REASONS, Answers, least_probabilities
 from fasttextcat.errors import InputError
 from fasttextcat.io import Coded, Ragged
@@ -128,7 +128,7 @@ def _rounded_down(probabilities: Array, least: Array) -> Array:
 def model_input(pipeline: FittedPipeline, texts: TextInput) -> TextInput:
     """A reader's batch as the pipeline takes it, or an error that says why it cannot.
 
-    Several columns are joined in the model's order if they have its names, and else as given.
+    Columns that do not have the model's names stand for its fields in the order given.
     """
     if is_matrix(texts) == pipeline.reads_texts:
         raise InputError(
@@ -137,12 +137,18 @@ def model_input(pipeline: FittedPipeline, texts: TextInput) -> TextInput:
             else f"The model is a bare {type(pipeline.scorer).__name__}, which reads svmlight "
             "files, not texts. If the input is such a file, pass --format svmlight."
         )
-    fields = pipeline.features.fields_
-    if not isinstance(texts, dict) or pipeline.features.reads_fields_apart:
+    features = pipeline.features
+    if not isinstance(texts, dict) or features.reads_fields_apart:
         return texts
-    import pyarrow as pa
-
-    from fasttextcat.io import arrow
-
-    columns = map(texts.get, fields if fields and set(fields) == set(texts) else texts)
-    return arrow.call("binary_join_element_wise", *map(pa.chunked_array, columns), "\n")
+    fields = features.fields_ or []
+    if set(fields) == set(texts):
+        return features.batch(texts)
+    if len(fields) == len(texts):
+        return features.batch(dict(zip(fields, texts.values(), strict=True)))
+    joined = as_texts({name: x for name, x in texts.items() if name not in features.value_fields})
+    if not features.value_fields:
+        return joined
+    values = {name: texts[name] for name in features.value_fields}
+    return features.batch(
+        dict.fromkeys(fields, [None] * len(joined)) | {fields[0]: joined} | values
+    )

@@ -33,6 +33,9 @@ class Features(Protocol):
     def reads_fields_apart(self) -> bool: ...
 
     @property
+    def value_fields(self) -> Sequence[str]: ...
+
+    @property
     def n_texts_(self) -> int | None: ...
 
     @property
@@ -49,7 +52,7 @@ class MatrixFeatures:
     """The features of a bare learner, whose input is a matrix already."""
 
     fields_ = n_texts_ = None
-    reads_fields_apart = False
+    reads_fields_apart, value_fields = False, ()
 
     def __init__(self, learner: Learner) -> None:
         self.batch, self.n_whole_terms_ = learner.checked_rows, learner.n_features_in_

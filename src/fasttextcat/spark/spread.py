@@ -10,6 +10,7 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array
+from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.vectorizer import Vectorizer
@@ -35,10 +36,14 @@ class Reader:
     text: TextNames
 
     def __call__(self, table: "pa.Table") -> Tokenized:
-        return self.vectorizer.tokenize(frames.as_text_column(self.text, table.columns))
+        return self._tokenized(table.columns)
 
     def no_texts(self) -> Tokenized:
-        return self.vectorizer.tokenize(frames.as_text_column(self.text, [[]] * len(self.text)))
+        return self._tokenized([[]] * len(self.text))
+
+    def _tokenized(self, arrays: list[TextInput]) -> Tokenized:
+        """All columns are text, whatever one partition of them looks like."""
+        return self.vectorizer.tokenize(stack_texts([frames.as_text_column(self.text, arrays)]))
 
 
 @dataclass(frozen=True)

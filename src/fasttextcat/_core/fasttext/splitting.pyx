@@ -1,62 +1,26 @@
 """fastText's tokens: the bytes between ASCII white space and NULs, with no folding."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from ..runtime.buffers cimport Buffer, room
 from ..runtime.primitives cimport bytes_between
 from ..text.folding cimport check_size
-from ..text.texts cimport LATIN1, UCS2, UCS4, Text
+from ..text.texts cimport Text
 from ..text.tokens cimport Tokens, list_bits
-from ..text.unicode cimport encode
+from ..text.utf8 cimport most_utf8_bytes, write_utf8
 
 cdef enum:
     RUN_SIZE = 2048  # short texts are split together up to this
     BLOCK = 64
-    N_TABLED = 0x10000
-
-ctypedef fused unit_t:
-    uint8_t
-    uint16_t
-    uint32_t
-
-cdef uint8_t ENCODED[N_TABLED][4]  # a character's UTF-8, and last its size
-cdef int character
-for character in range(N_TABLED):
-    ENCODED[character][3] = encode(character, ENCODED[character])
-
-
-cdef inline uint8_t* encode_units(
-    const unit_t* units, Py_ssize_t size, uint8_t* out
-) noexcept nogil:
-    """By table, since a branch on a character's size would miss at every space."""
-    cdef Py_ssize_t i
-    cdef uint32_t code
-    for i in range(size):
-        code = units[i]
-        if code < N_TABLED:
-            memcpy(out, ENCODED[code], 4)
-            out += ENCODED[code][3]
-        else:
-            out += encode(code, out)
-    return out
 
 
 cdef inline Py_ssize_t as_utf8(Text text, Buffer memory, Py_ssize_t start) except -1 nogil:
     """Writes the text from `start` on, with room for two blocks more, and gives its end."""
-    cdef bint is_wide = text.encoding in (LATIN1, UCS2, UCS4)
     check_size(text.size)
-    cdef uint8_t* base = <uint8_t*>room(memory, start + text.size * (1 + 3 * is_wide) + 2 * BLOCK)
-    if text.encoding == LATIN1:
-        return encode_units(<const uint8_t*>text.data, text.size, base + start) - base
-    if text.encoding == UCS2:
-        return encode_units(<const uint16_t*>text.data, text.size, base + start) - base
-    if text.encoding == UCS4:
-        return encode_units(<const uint32_t*>text.data, text.size, base + start) - base
-    if text.size:
-        memcpy(base + start, text.data, text.size)
-    return start + text.size
+    cdef uint8_t* base = <uint8_t*>room(memory, start + most_utf8_bytes(text) + 2 * BLOCK)
+    return write_utf8(text, base + start) - base
 
 
 cdef inline uint64_t separators(const uint8_t* block) noexcept nogil:

@@ -13,6 +13,7 @@ from .words cimport Words
 
 cdef enum:
     STOP_WORD = -2
+    FIELD_BREAK = -3  # stands between two fields, and is in no term
 
 # A text's evidence is a byte: one of these, plus SIZE_STEP times the bit length of the number of
 # its tokens that are known.

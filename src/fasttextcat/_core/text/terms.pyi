@@ -11,6 +11,7 @@ from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.word_table import WordTable
 from fasttextcat._core.text.words import Words
 
+BREAK: int
 STOP: int
 
 @final

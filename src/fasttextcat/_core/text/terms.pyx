@@ -23,7 +23,7 @@ import numpy as np
 
 cdef size_t MAX_SPARE_BYTES = 1 << 22  # a counter that grew past this is not kept for reuse
 
-STOP = STOP_WORD
+STOP, BREAK = STOP_WORD, FIELD_BREAK
 
 cdef enum:
     RUN = 256
@@ -266,6 +266,8 @@ cdef class Counter(RowReader):
         for i in range(self.tokens.size if has_terms else 0):
             n_known += self.ids[i] >= 0
         for i in range(self.tokens.size):
+            if self.ids[i] == FIELD_BREAK:
+                continue
             if self.tokenizer.is_word(tokens, (<const int32_t*>text.data)[i] if by_ids else i):
                 kind = NOTHING_KNOWN
                 if self.ids[i] >= 0 and has_terms:

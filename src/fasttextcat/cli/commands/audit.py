@@ -35,7 +35,7 @@ _FIELDS = ("id", "label", "suggested", "score", "text")
 @options.folds_option
 @options.group_option
 @options.json_option
-@options.reading_options(id=True)
+@options.reading_options(id=True, values=True)
 @options.jobs_option
 def audit(
     data: tuple[str, ...],

@@ -29,7 +29,7 @@ from fasttextcat.metrics.outcomes import MEASURES
 @options.folds_option
 @options.group_option
 @options.json_option
-@options.reading_options()
+@options.reading_options(values=True)
 @options.jobs_option
 def compare(
     data: tuple[str, ...],

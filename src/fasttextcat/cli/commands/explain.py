@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fasttextcat._base.arrays import Json
-from fasttextcat._data.texts import TextInput, as_strings, one_text
+from fasttextcat._data.texts import TextInput, shown
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli import options
 from fasttextcat.cli.loading import batches_for
@@ -80,7 +80,7 @@ def explain(
             continue
         if number:
             show("")
-        _show(name, as_strings(one_text(text))[0], prediction, explanation, top or 10)
+        _show(name, shown(text), prediction, explanation, top or 10)
 
 
 def _records(

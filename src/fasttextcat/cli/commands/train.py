@@ -64,7 +64,7 @@ _CLASSES_SHOWN = 6
     help="Save the threshold above which this share of the answers is right.",
 )
 @click.option("--per-class", is_flag=True, help="Reach --precision in each class on its own.")
-@reading_options()
+@reading_options(values=True)
 @jobs_option
 def train(
     data: tuple[str, ...],

@@ -39,7 +39,7 @@ _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
 @options.folds_option
 @options.group_option
 @options.json_option
-@options.reading_options()
+@options.reading_options(values=True)
 @options.jobs_option
 def tune(
     data: tuple[str, ...],

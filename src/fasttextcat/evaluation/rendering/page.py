@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasttextcat._base.arrays import Json
-from fasttextcat._data.texts import as_strings, one_text
+from fasttextcat._data.texts import shown
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.errors import needs_extra
 from fasttextcat.evaluation.rendering import plots, wording
@@ -94,6 +94,6 @@ def _shown(report: "Figures", mistake: "Mistake") -> Json:
         terms = list(report.explain(text, label=label).terms)
     return mistake._asdict() | {
         "explained": label,
-        "runs": None if text is None else highlighted(as_strings(one_text(text))[0], terms),
+        "runs": None if text is None else highlighted(shown(text), terms),
         "terms": sorted(terms, key=lambda term: -abs(term.contribution))[:_N_TERMS],
     }

@@ -1,0 +1,3 @@
+from fasttextcat._core.text.texts import Texts
+
+def join(parts: list[Texts], separator: bytes) -> Texts: ...
