@@ -101,7 +101,8 @@ def prelude(name):
     names["batches"] = [(X[start::2], labels[start::2]) for start in (0, 1)]
     names["ask_someone"] = lambda rows: [labels[row] for row in rows]
     if name == "docs/data-frames.md":
-        names["frame"] = pytest.importorskip("pandas").DataFrame({"text": texts, "label": labels})
+        columns = {"subject": texts[::-1], "body": texts, "tier": "gold", "amount": 1.5}
+        names["frame"] = pytest.importorskip("pandas").DataFrame(columns | {"queue": labels})
     if name == "docs/hierarchy.md":
         names["labels"] = [f"{'site' if x in ('bug', 'account') else 'shop'}/{x}" for x in labels]
     if name == "docs/unlabelled-texts.md":

@@ -80,7 +80,7 @@ def print_copies(corpora: Path) -> None:
 
 
 def print_thresholds(corpora: Path) -> None:
-    """A threshold is chosen on 1,000 test texts drawn with replacement, and tried on all."""
+    """A threshold is chosen on 1,000 test texts, and tried on the others."""
     print_header(
         "Corpus",
         "Precision",
@@ -93,11 +93,12 @@ def print_thresholds(corpora: Path) -> None:
         sure, right = answers(model, test)
         best = np.mean(sure >= model.threshold_for_precision(precision, *test, confidence=None))
         n_held, shares = 0, []
-        for rows in np.random.default_rng(0).integers(len(sure), size=(100, 1000)):
-            kept = np.zeros(len(sure), bool)
+        for seed in range(100):
+            rows, others = np.split(np.random.default_rng(seed).permutation(len(sure)), [1000])
+            kept = np.zeros(len(others), bool)
             with suppress(ftc.InputError):
-                kept = sure >= model.threshold_for_precision(precision, *test.take(rows))
-            n_held += right[kept].sum() >= precision * kept.sum()
+                kept = sure[others] >= model.threshold_for_precision(precision, *test.take(rows))
+            n_held += right[others][kept].sum() >= precision * kept.sum()
             shares.append(kept.mean() / best)
         print_row(name, f"{precision:.2f}", n_held, f"{np.mean(shares):.0%}")
 

@@ -349,3 +349,13 @@ def test_the_datatrove_filter_keeps_what_the_command_keeps(command, quality, cra
     ours = command("predict", quality, "crawl", *options).records
     pairs = zip(theirs.texts, theirs.kept["metadata.score_hq"], strict=True)
     assert (len(ours), sorted(pairs)) == (50, sorted((r["text"], r["score_hq"]) for r in ours))
+
+
+def test_a_job_resumes_with_other_threads_and_says_when_an_old_output_stays(
+    command, quality, saved, texts
+):
+    put("in/a.jsonl", as_lines(texts))
+    ftc.predict_files(ftc.load(quality), "in", "out/")
+    assert ftc.predict_files(ftc.load(quality).set_params(n_jobs=1), "in", "out/").skipped
+    put("in/a.jsonl", "{")
+    assert "still the output" in command("predict", saved, "in", "-o", "out/", "--overwrite").err

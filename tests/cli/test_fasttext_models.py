@@ -33,3 +33,9 @@ def test_inspect_shows_its_arguments_and_explain_declines(command, path):
     declined = command("explain", path, "ba")
     assert declined.status == 1
     assert "FastTextModel" in declined.err
+
+
+def test_a_low_minimum_counts_where_each_label_has_its_own_probability(command, jsonl, tmp_path):
+    path, data = tmp_path / "ova.bin", jsonl("texts.jsonl", text=["ba", "da"])
+    label = ftc.load(write_model(path, loss="ova", n_labels=2)).classes_[0]
+    assert command("predict", path, data, "--only", label, "--min-probability", 0.4).status == 0

@@ -147,3 +147,7 @@ def test_the_model_waits_for_two_classes_and_knows_its_columns(labelling, comman
         terminal.press("2", "2 labelled")
         terminal.press("q", "m.ftc (")
     assert {"a", "b"} <= {record["label"] for record in command("predict", "m.ftc", pool).records}
+    assert "needs a terminal" in command("label", *options).err
+    ftc.TextClassifier().fit(["one", "two"], [1, 2]).save(tmp_path / "m.ftc")
+    assert "was not made from" in command("label", *options).err
+    assert "needs a terminal" in command("label", *options, "--overwrite").err

@@ -167,3 +167,8 @@ def test_it_is_evaluated_and_described(tmp_path, n_labels):
         for term, strength in terms:
             alone, empty = model.predict_proba([term, ""])[:, code]
             assert strength == pytest.approx(alone - empty, abs=1e-6)
+
+
+def test_another_path_is_refused_and_not_ignored(path):
+    with pytest.raises(ftc.InputError, match="Load it again"):
+        ftc.load(path).set_params(path="other.bin")

@@ -30,6 +30,7 @@ class DecisionRule(ABC):
     has_probabilities = True  # without them, each is NaN
     score: HeldOutScore | None = None  # of its answers on held-out rows
     costs: Doubles | None = None  # of missing each class
+    sums_to_one = True  # as the probabilities of exclusive classes do
     usual_evidence = 0  # the least for which `best_from` and `top_from` hold
 
     def knowing(self, evidence: Bytes) -> "DecisionRule":

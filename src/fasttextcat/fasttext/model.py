@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from typing import Any
+from typing import Any, Self
 
 from fasttextcat import pickles
 from fasttextcat._base.arrays import Array, MinProbability
@@ -11,7 +11,7 @@ from fasttextcat._base.parameters import check_choice
 from fasttextcat._core.fasttext.averaging import OneAverage
 from fasttextcat._storage.model_file import Path
 from fasttextcat.decisions.answers import REASONS, Prediction, least_probabilities
-from fasttextcat.errors import ModelFileError
+from fasttextcat.errors import InputError, ModelFileError
 from fasttextcat.fasttext import file
 from fasttextcat.fasttext.network import Network
 from fasttextcat.fasttext.parts import FastText, FastTextFeatures, LikeliestClass
@@ -83,12 +83,19 @@ class FastTextModel(TextModel):
     def check_params(self) -> None:
         check_choice("mmap", self.mmap, (True, False))
 
+    def set_params(self, **params: object) -> Self:
+        """Change `min_probability` or `n_jobs`. For another `path` or `mmap`, load again."""
+        for name in "path", "mmap":
+            if name in params and params[name] != getattr(self, name):
+                raise InputError(f"{name} takes effect as the file is read. Load it again.")
+        return super().set_params(**params)
+
     def _assemble(self, network: Network, source: str) -> None:
         with refitting(self) as twin:
             twin._network, twin._source = network, source
             twin.classes_, twin.multilabel_ = network.classes, False
             features, scorer = FastTextFeatures(network), FastText(network)
-            twin.pipeline_ = FittedPipeline(features, scorer, LikeliestClass())
+            twin.pipeline_ = FittedPipeline(features, scorer, LikeliestClass(network))
             abstentions = [Prediction(None, None, reason) for reason in REASONS]
             labels, loss = network.classes.tolist(), network.loss_for_best
             twin.one_text_ = OneAverage(network.averages, loss, labels, abstentions, Prediction)
@@ -100,7 +107,7 @@ class FastTextModel(TextModel):
         return pickles.blank, ("FastTextModel",), state | {"source": self._source} | held
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.set_params(**state["settings"])
+        vars(self).update(state["settings"])
         if "checksum" not in state:
             network = Network.of_state(state)
         elif _checksum(network := _read(state["source"], mmap=True)) != state["checksum"]:

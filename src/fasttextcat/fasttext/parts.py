@@ -88,6 +88,9 @@ class LikeliestClass(DecisionRule):
 
     multilabel = False
 
+    def __init__(self, network: Network) -> None:
+        self.sums_to_one = network.arguments.loss not in ("ova", "ns")
+
     def probabilities(self, scores: Floats) -> Doubles:
         return scores.astype(np.float64)
 

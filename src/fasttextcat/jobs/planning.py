@@ -31,6 +31,8 @@ def share_of(shards: list[Shard], part: tuple[int, int] | None) -> list[Shard]:
     """Every Nth by name, so that machines agree wherever each has the folder mounted."""
     if part is None:
         return shards
+    if not (isinstance(part, tuple | list) and len(part) == 2):
+        raise InputError(f"shard must be a pair of numbers, such as (0, 16), not {part!r}.")
     index, count = part
     if not 0 <= index < count:
         raise InputError(f"--shard counts from 0, so {index}/{count} is not one of the parts.")
@@ -71,7 +73,7 @@ def check_outputs(folder: str, outputs: Outputs, protected: Sequence[str]) -> No
         if taken.setdefault(name, shard.path) != shard.path:
             raise InputError(
                 f"{printable(taken[name])} and {printable(shard.path)} would both be written to "
-                f"{printable(output)}. Pass a folder or a quoted pattern that covers both, or "
+                f"{printable(output)}. Pass the folder that holds both and keep their formats, or "
                 "run them apart."
             )
 

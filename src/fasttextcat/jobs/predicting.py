@@ -108,6 +108,7 @@ def predict_files(
     wanted = known_labels(loaded, _listed(only), "--only", _parents(loaded))
     scored = known_labels(loaded, _listed(score), "--score")
     answerer = Answerer(loaded, top, min_probability, wanted, scored, min_score)
+    tally.summary.scored = scored
     transfer = Transfer(answerer, _reading_options(reading), tally)
     target = STANDARD_STREAM if output is None else os.fspath(output)
     folder = target if output is not None and planning.is_folder(output) else None
@@ -123,7 +124,8 @@ def predict_files(
         else:
             format, _ = format_of(target, output_format)
             protect_inputs(target, [*model_paths, *(one.path for one in shards)])
-            paths = [one.path for one in share]
+            if not (paths := [one.path for one in share]):
+                raise InputError(f"This --shard gets none of the {len(shards):,} input file(s).")
             transfer.run(paths, Output(target, format, open_output(target)), overlap)
     summary = tally.close()
     if summary.failures:
@@ -178,6 +180,8 @@ def _fill_folder(transfer: Transfer, tasks: list[planning.Task], overwrite: bool
             name, why = printable(task.path), str(error)
             if isinstance(error, OSError) and error.strerror:
                 why = f"{error.filename or name}: {error.strerror}."
+            if task.receipt.output.exists():
+                why += f" {printable(output.path)} is still the output of an earlier run."
             tally.summary.failures[task.path] = why if why.startswith(name) else f"{name}: {why}"
 
     # The largest go first, so that threads seldom have to share one at the end.

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import BinaryIO
 
+from fasttextcat._base.estimator import twin_of
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.io.options import FilePath
 from fasttextcat.io.shards import files
@@ -35,7 +36,8 @@ def fingerprint(model: Model | FilePath) -> str:
     digest = hashlib.sha256()
     pickler = pickle.Pickler(SimpleNamespace(write=digest.update), protocol=5)
     pickler.fast = True  # or the bytes would depend on which equal objects are shared
-    pickler.dump(model)
+    (same := twin_of(model)).n_jobs = None  # which changes no answer
+    pickler.dump(same)
     return digest.hexdigest()
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fasttextcat._base.arrays import Doubles
+from fasttextcat._base.arrays import Doubles, Label
 from fasttextcat._base.parameters import check_number
 from fasttextcat.errors import InputError
 
@@ -36,6 +36,8 @@ class JobSummary:
         What went wrong with each damaged shard, by its path.
     notices : list of str
         Sentences about what was skipped or changed.
+    scored : list
+        The labels that got a score. `percentile` is about the first.
     """
 
     n_read: int = 0
@@ -46,6 +48,7 @@ class JobSummary:
     skipped: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    scored: list[Label] = field(default_factory=list)
     score_counts: NDArray[np.int64] = field(
         default_factory=lambda: np.zeros(_N_BINS, np.int64), repr=False, compare=False
     )

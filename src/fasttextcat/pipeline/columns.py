@@ -89,7 +89,7 @@ class Answerer:
             raise InputError("--min-score needs --score LABEL, to say whose score it is about.")
         picks_one = self._only and not (self._top or pipeline.multilabel)
         is_low = isinstance(given_least, float) and 0 < given_least < 1 / len(pipeline.classes)
-        if picks_one and is_low and pipeline.rule.costs is None:
+        if picks_one and is_low and pipeline.rule.sums_to_one and pipeline.rule.costs is None:
             raise InputError(
                 f"--only keeps the records whose likeliest of {len(pipeline.classes):,} labels it "
                 f"names, so --min-probability {given_least} would change nothing. To cut at one "

@@ -4,6 +4,7 @@ import csv
 import os
 import sys
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import click
 
@@ -19,6 +20,7 @@ from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io import protect_inputs, read_batches
 from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.jobs.receipts import fingerprint
 from fasttextcat.labeling.journal import Journal
 from fasttextcat.labeling.session import Session
 from fasttextcat.labeling.strategies import STRATEGIES
@@ -39,6 +41,7 @@ from fasttextcat.labeling.strategies import STRATEGIES
 @click.option("--strategy", type=click.Choice(STRATEGIES), default="margin", show_default=True)
 @click.option("--relevant", metavar="CLASS", help="The class that relevance sampling looks for.")
 @click.option("--model", "model_path", metavar="MODEL", help="Also save a model when you quit.")
+@click.option("--overwrite", is_flag=True, help="Replace a MODEL that came from elsewhere.")
 @model_options
 @reading_options(label=False, id=True)
 @jobs_option
@@ -51,6 +54,7 @@ def label(
     strategy: str,
     relevant: str | None,
     model_path: str | None,
+    overwrite: bool,
     learner: str | None,
     params: tuple[str, ...],
     reading: Reading,
@@ -69,6 +73,8 @@ def label(
         check_output(model_path, pool)
         if os.path.realpath(model_path) == os.path.realpath(output):
             raise InputError(f"{output} is for the labels. Choose another file for --model.")
+        if not overwrite:
+            _protect_model(model_path, output)
     if STANDARD_STREAM in pool or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(
             "label needs a terminal, and its pool in files. In code, use ActiveLearner."
@@ -105,6 +111,23 @@ def label(
             message = f"{model_path} needs labels of two classes. Run the command again to go on."
             raise InputError(message) from None
         say(save_model(fitted, model_path, reading))
+        if os.path.isfile(model_path):
+            _receipt(output).write_text(fingerprint(model_path), "ascii")
+
+
+def _protect_model(path: str, labels: str) -> None:
+    receipt = _receipt(labels)
+    written = receipt.read_bytes() if receipt.is_file() else None
+    if os.path.isfile(path) and fingerprint(path).encode() != written:
+        raise InputError(
+            f"{path} exists, and was not made from {labels}. Choose another file for --model, or "
+            "pass --overwrite."
+        )
+
+
+def _receipt(labels: str) -> Path:
+    """The file with the fingerprint of the last model that this labelling saved."""
+    return Path(f"{labels}.receipt")
 
 
 def _listed(values: tuple[str, ...]) -> list[str]:

@@ -108,14 +108,14 @@ def predict(
     if (only or options["min_score"]) and not any(map(reading.get, ("id", "keep", "keep_all"))):
         notify(["To see which records these are, add --keep with a column such as the text's."])
     if score or is_folder(output):
-        _summarise(summary, is_folder(output), score[:1])
+        _summarise(summary, is_folder(output))
     for _, reason in sorted(summary.failures.items()):
         tell(f"Error: {reason}")
     if summary.failures:
         raise InputError(f"Shards with no output: {len(summary.failures):,}. The others are done.")
 
 
-def _summarise(summary: JobSummary, has_shards: bool, scored: tuple[str, ...]) -> None:
+def _summarise(summary: JobSummary, has_shards: bool) -> None:
     if has_shards:
         tell(f"Shards: {len(summary.written):,} written, {len(summary.skipped):,} already done.")
     tell(
@@ -123,7 +123,7 @@ def _summarise(summary: JobSummary, has_shards: bool, scored: tuple[str, ...]) -
         f"({summary.n_read / summary.seconds:,.0f} records/s, "
         f"{file_size(round(summary.n_bytes / summary.seconds))}/s)."
     )
-    for label in scored if summary.score_counts.any() else ():
+    for label in summary.scored[:1] if summary.score_counts.any() else ():
         cuts = (f"{percent}% {_as_cut(summary.percentile(percent))}" for percent in _PERCENTS)
         tell(f"Percentiles of score_{label}: {', '.join(cuts)}.")
 
