@@ -241,6 +241,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         return parts | {
             "answers_as_matrix": self.answers_as_matrix_,
             "thresholds": self._fit_thresholds,
+            "reading": dict(self.reading_),
         }
 
     def restore_fitted(self, state: State) -> None:
@@ -255,6 +256,8 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         self._take(Parts(vectorizer, learner, rule), state.get("answers_as_matrix", bool))
         if state.has("thresholds"):
             self._fit_thresholds = state.get("thresholds", object)
+        if state.has("reading"):
+            self.reading_ = state.get("reading", dict)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """The package's errors and warnings."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,9 +10,47 @@ from typing import TypeVar
 
 Kind = TypeVar("Kind", bound=Exception)
 
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)"""
+_FLAG = re.compile(rf"{_QUOTED}|(?<!\S)--([a-z][a-z-]*)(?: ({_QUOTED}|[A-Z]+\b|\d+(?:\.\d+)?))?")
+_SWITCHES = ("keep-all", "overwrite")
+_commands_running: list[None] = []
+
+
+@contextmanager
+def command_wording() -> Iterator[None]:
+    """Leaves the options in messages as the commands spell them, on every thread."""
+    _commands_running.append(None)
+    try:
+        yield
+    finally:
+        _commands_running.pop()
+
+
+def is_command_running() -> bool:
+    return bool(_commands_running)
+
+
+def worded(message: str) -> str:
+    """Outside a command, `--label-separator '|'` becomes `label_separator='|'`.
+
+    What is in quotes may be a user's own words, and stays.
+    """
+
+    def keyword(found: re.Match[str]) -> str:
+        if not (flag := found[1]):
+            return found[0]
+        return f"{flag.replace('-', '_')}={'True' if flag in _SWITCHES else found[2] or '...'}"
+
+    if is_command_running() or "--" not in message:
+        return message
+    return _FLAG.sub(keyword, message).replace("=....", "=...")
+
 
 class InputError(ValueError):
     """Texts, labels, a matrix, a file or a parameter that cannot be used."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(worded(message))
 
 
 class NoTermsError(InputError):
@@ -32,6 +71,10 @@ class ConvergenceWarning(UserWarning):
 
 class DataConversionWarning(UserWarning):
     """Input was reshaped to be usable."""
+
+
+class LabelWarning(UserWarning):
+    """Some labels may not be the classes that were meant."""
 
 
 def as_sklearn(kind: type[Kind]) -> type[Kind]:

@@ -359,3 +359,45 @@ def test_a_job_resumes_with_other_threads_and_says_when_an_old_output_stays(
     assert ftc.predict_files(ftc.load(quality).set_params(n_jobs=1), "in", "out/").skipped
     put("in/a.jsonl", "{")
     assert "still the output" in command("predict", saved, "in", "-o", "out/", "--overwrite").err
+
+
+def test_whole_parquet_reads_back_as_the_frame_that_it_was_also_beside_an_empty_shard(
+    command, quality, texts
+):
+    pd = pytest.importorskip("pandas")
+    tiers = pd.Categorical(["low", "high"] * 20, ["low", "mid", "high"], ordered=True)
+    ids = pd.array([2**60 + 1, None] * 20, "Int64")
+    frame = pd.DataFrame({"text": pd.array(texts, "string"), "tier": tiers, "id": ids})
+    Path("in").mkdir()
+    frame[:0].to_parquet("in/0.parquet")
+    frame.to_parquet("in/1.parquet")
+    assert command("predict", quality, "in", "--keep-all", "-o", "out/").status == 0
+    assert parquet.read_schema("out/0.parquet") == parquet.read_schema("out/1.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet("out/1.parquet")[frame.columns], frame)
+    assert len(pd.read_parquet("out")) == 40
+
+
+def test_a_table_keeps_a_last_column_with_no_name_and_its_header_if_it_has_no_rows(
+    command, quality
+):
+    put("in/a.csv", "id,text,\n1,ba,kept\n")
+    put("in/b.csv", "id,text\n")
+    assert command("predict", quality, "in", "--keep-all", "-o", "out/").status == 0
+    assert Path("out/a.csv").read_text().splitlines()[1].startswith("1,ba,kept,")
+    assert Path("out/b.csv").read_text() == "id,text,label,probability,reason\n"
+
+
+def test_a_folder_of_compressed_files_with_no_format_is_not_taken_for_texts(
+    command, quality, texts
+):
+    put("in/part-0.gz", as_lines(texts))
+    assert "--format" in command("predict", quality, "in").err
+    assert len(command("predict", quality, "in", "--format", "jsonl").records) == len(texts)
+
+
+def test_earlier_outputs_inside_the_inputs_are_not_scored_again(command, quality, texts):
+    put("in/a.jsonl", as_lines(texts))
+    for output in "in/first/", "in/second/":
+        outcome = command("predict", quality, "in", "--keep-all", "-o", output)
+    assert "holds the outputs of predict" in outcome.err
+    assert listing("in/second") == ["a.jsonl"]

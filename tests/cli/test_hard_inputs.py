@@ -77,7 +77,10 @@ def run(command, monkeypatch):
                 patched.setattr(
                     "fasttextcat.cli.commands.label.keyboard", lambda: nullcontext(iter(keys))
                 )
-            return command(*LINES[name], *options)
+            usual = list(LINES[name])
+            for flag in {"-o", "--jobs", "--folds"} & set(usual) & set(options):
+                del usual[usual.index(flag) : usual.index(flag) + 2]
+            return command(*usual, *options)
 
     return invoke
 
@@ -214,7 +217,7 @@ def test_a_rare_class_is_predicted_and_reported(learn, run):
 @pytest.mark.parametrize("name", LEARNING)
 @pytest.mark.parametrize(
     ("labels", "words"),
-    [(["a"] * 12, "class"), ([None] * 12, "has a label"), ([{"a": 1}] * 12, "cannot be a label")],
+    [(["a"] * 12, "class"), ([None] * 12, "has a label"), ([{"a": "b"}] * 12, "cannot be a label")],
 )
 def test_labels_that_teach_nothing_are_refused(run, jsonl, name, labels, words):
     jsonl("d.jsonl", text=TEXTS, label=labels)
@@ -290,7 +293,7 @@ def test_a_full_disk_or_ctrl_c_leaves_the_earlier_file(learn, run, monkeypatch, 
     Path(path).write_text("earlier")
     monkeypatch.setattr(os, "fsync", fail_once_written)
     for mishap, status in (OSError(errno.ENOSPC, "No space left"), 1), (KeyboardInterrupt(), 130):
-        outcome = run(name, option, path)
+        outcome = run(name, option, path, *["--overwrite"] * (option == "--model"))
         assert outcome.status == status, mishap
         assert outcome.err == ("Error: No space left.\n" if status == 1 else "")
         assert Path(path).read_text() == "earlier"

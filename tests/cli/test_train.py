@@ -157,10 +157,10 @@ def test_remembered_columns_come_before_a_plain_text(
     assert "--text" in command("predict", "m.ftc", jsonl("b.jsonl", other=texts)).err
 
 
-def test_evaluate_asks_for_the_label_separator_of_training(command, jsonl, examples):
+def test_evaluate_remembers_the_label_separator_of_training(command, jsonl, examples):
     data = jsonl("d.jsonl", text=examples[0], label=[f"{x}; all" for x in examples[1]])
     assert command("train", data, "-o", "m.ftc", "--label-separator", ";").status == 0
-    assert "--label-separator ';'" in command("evaluate", "m.ftc", data).err
+    assert "5 classes, multi-label" in command("evaluate", "m.ftc", data).out
     assert command("evaluate", "m.ftc", data, "--label-separator", ";").status == 0
 
 

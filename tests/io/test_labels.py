@@ -44,9 +44,9 @@ def test_an_object_is_no_label():
 
 
 def test_labels_collected_by_batch_clean_as_a_whole_file_does(saved):
-    path = saved("a.csv", "text,label\n" + "t,a\n" * 3 + "t,A\n" * 4 + "t,\n")
+    path = saved("a.csv", "text,label\n" + "t,spam\n" * 3 + "t,SPAM\n" * 4 + "t,\n")
     labels = [label for batch in ftc.read_batches(path, batch_bytes=4) for label in batch.labels]
-    assert clean_labels(labels).labels == ftc.read(path).labels == ["A"] * 7 + [None]
+    assert clean_labels(labels).labels == ftc.read(path).labels == ["SPAM"] * 7 + [None]
 
 
 @pytest.mark.parametrize("cell", ["a| b", '"[""a"", ""b""]"', "\"['a', 'b']\""])
@@ -58,7 +58,7 @@ def test_several_labels_in_a_cell(saved, cell):
 
 def test_a_cell_that_may_hold_several_labels_is_not_guessed(saved):
     path = saved("a.csv", "text,labels\nt,a;b\n")
-    with pytest.raises(ftc.InputError, match="--label-separator"):
+    with pytest.raises(ftc.InputError, match="label_separator=';'"):
         ftc.read(path)
     assert ftc.read(path, label="labels").labels == ["a;b"]
 
@@ -67,9 +67,50 @@ def test_a_label_typed_with_a_stop_or_wide_letters_is_the_same_label():
     apart = ["C", "C++", ".", ",", "m2", "m²", "250", "250.0"]
     cleaned, notices, _ = clean_labels(["a tax", "a tax", "a  tax.", "a ｔａｘ", *apart])
     assert cleaned == ["a tax"] * 4 + apart
-    assert len(notices) == 2
+    assert notices[2:] == ["The labels '250' and '250.0' are two classes."]
 
 
 @pytest.mark.parametrize("cell", ["['a', {1}]", "['a', b'x']", r"['\ud83d']"])
-def test_a_list_that_holds_no_labels_is_one_label(saved, cell):
-    assert ftc.read(saved("a.tsv", f"text\tlabel\nt\t{cell}\n")).labels == [cell]
+def test_a_list_that_holds_no_labels_is_refused(saved, cell):
+    with pytest.raises(ftc.InputError, match="looks like a list"):
+        ftc.read(saved("a.tsv", f"text\tlabel\nt\t{cell}\n"))
+
+
+@pytest.mark.parametrize(
+    "slips",
+    [
+        ["Billing", "billing ", "BILLING", "bILLING", "BIlling"],
+        ["PayPal", "paypal", "Paypal"],
+        ["No", "no"],
+        ["Tier 2 Support", "tier 2 support"],
+        ["1", "1.0", "1.00"],
+    ],
+)
+def test_slips_merge(slips):
+    assert set(clean_labels(slips * 3 + slips[:1]).labels) == {slips[0]}
+
+
+@pytest.mark.parametrize("codes", [["MW", "mW"], ["aB3xK", "Ab3Xk"], ["aBcDe", "AbCdE"]])
+def test_what_no_typist_makes_stays_apart(codes):
+    labels, notices, _ = clean_labels(codes * 5)
+    assert labels == codes * 5
+    assert "are two classes" in notices[0]
+    assert clean_labels(codes[1:], known=codes[:1]).labels == codes[1:]
+
+
+def test_case_that_may_be_meant_is_not_guessed():
+    labels = ["US"] * 30 + ["us"] * 20
+    with pytest.raises(ftc.InputError, match="label_case='keep'"):
+        clean_labels(labels)
+    assert clean_labels(labels, label_case="keep").labels == labels
+    assert clean_labels(labels, known=["US", "us"]).labels == labels
+    assert clean_labels(labels, label_case="merge").labels == ["US"] * 50
+    assert clean_labels(labels[:32]).labels == ["US"] * 32
+
+
+def test_whole_numbers_of_two_files_are_the_same_classes(saved):
+    paths = saved("a.csv", "text,label\nt,1\nt,0\n"), saved("b.csv", "text,label\n" + "t,1.0\n" * 2)
+    assert ftc.read(paths).labels == ["1", "0", "1", "1"]
+    assert clean_labels(["1.0", "0.0"], known=[0, 1]).labels == [1, 0]
+    codes = ["250", "250.0", "250.1"]
+    assert clean_labels(codes).labels == codes

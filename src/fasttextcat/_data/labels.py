@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, compress, count
 
 import numpy as np
@@ -11,6 +11,17 @@ import numpy as np
 from fasttextcat._base.arrays import Array, Codes, Label, Labels, Mask
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.label_cells import may_be_printed, meaning_of
+from fasttextcat._data.label_layouts import (
+    ROWS,
+    as_indicators,
+    as_lists,
+    frame_marks,
+    is_binary,
+    label_names,
+    starts_with_vectors,
+    vectors_as_lists,
+)
 from fasttextcat._data.matrices import rows_of_ones
 from fasttextcat.errors import DataConversionWarning, InputError, as_sklearn
 
@@ -18,8 +29,7 @@ UNLABELLED = -1
 LabelColumn = list[Labels] | Array  # an item for each row, or a 2-D array of indicators
 
 _MAX_DEPTH = 64
-_ROWS = (list, tuple, np.ndarray)
-_SETS = (*_ROWS, set, frozenset)
+_SETS = (*ROWS, set, frozenset)
 
 
 def is_missing(value: object) -> bool:
@@ -30,6 +40,43 @@ def is_missing(value: object) -> bool:
 
 
 def as_label_column(y: Labels) -> LabelColumn:
+    """What the labels mean, as the readers would take the same cells in a file."""
+    if names := label_names(y):
+        return frame_marks(y, names)
+    column = as_column(y)
+    if isinstance(column, np.ndarray) and (column.ndim == 2 or column.dtype.kind not in "OU"):
+        return column
+    cells: list[Labels] = column.tolist() if isinstance(column, np.ndarray) else column
+    if _needs_reading(cells):
+        printed = {cell: meaning_of(cell) for cell in {x for x in cells if isinstance(x, str)}}
+        cells = [printed[x] if isinstance(x, str) else meaning_of(x) for x in cells]
+        if holds_label_sets(cells):
+            cells = as_lists([None if is_missing(cell) else cell for cell in cells])
+        column = cells
+    if (marks := as_indicators(cells)) is not None:
+        return marks
+    if starts_with_vectors(cells):  # with some rows missing or damaged
+        lists = as_lists([None if is_missing(cell) else cell for cell in cells])
+        if (positions := vectors_as_lists(lists)) is not lists:
+            return positions
+    return column
+
+
+def _needs_reading(cells: list[Labels]) -> bool:
+    """Whether some cells are objects, or lists in print."""
+    try:
+        return any(map(may_be_printed, set(cells)))
+    except TypeError:
+        first = next(filter(None, map(_first_item, cells)), None)
+        return isinstance(first, Mapping) or dict in set(map(type, cells))
+
+
+def _first_item(cell: object) -> object:
+    return cell[0] if isinstance(cell, ROWS) and len(cell) else None
+
+
+def as_column(y: Labels) -> LabelColumn:
+    """Any column of values, such as classes or groups, with its cells as they are."""
     if y is None:
         raise InputError("This requires y to be passed, but the target y is None. Give the labels.")
     is_column = hasattr(y, "__iter__") or hasattr(y, "__array__")
@@ -37,15 +84,15 @@ def as_label_column(y: Labels) -> LabelColumn:
         raise InputError(f"Expected one label per row, not a {type(y).__name__}.")
     if hasattr(y, "toarray"):
         marks = y.tocsr()
-        y = (marks.astype(bool) if y.shape[-1] > 1 and _is_binary(marks.data) else marks).toarray()
+        y = (marks.astype(bool) if y.shape[-1] > 1 and is_binary(marks.data) else marks).toarray()
     elif hasattr(y, "to_list") and str(getattr(y, "dtype", None)) in ("int64", "bool"):
         y = np.asarray(y)  # a pandas column of these types has no missing values
-    elif hasattr(y, "to_pylist"):
-        return _list_or_indicators(y.to_pylist())
+    elif hasattr(y, "to_pylist") and not hasattr(y, "column_names"):
+        return list(y.to_pylist())
     elif hasattr(y, "to_list"):
-        return _list_or_indicators(y.to_list())
+        return list(y.to_list())
     if not hasattr(y, "__array__"):
-        return _list_or_indicators(y)
+        return y if isinstance(y, list) else list(y)
     column = np.asarray(y)
     if column.dtype.kind in "mM":  # the finest would come back as plain integers
         raise InputError(f"Unknown label type: {column.dtype}. Convert the labels with str().")
@@ -53,40 +100,15 @@ def as_label_column(y: Labels) -> LabelColumn:
         return list(y.tolist())  # a masked label is missing
     if column.ndim == 2 and column.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. It was flattened."
-        warnings.warn(message, as_sklearn(DataConversionWarning), stacklevel=4)
+        warnings.warn(message, as_sklearn(DataConversionWarning), stacklevel=5)
         return column.ravel()
-    if column.ndim == 1 or (column.ndim == 2 and _is_binary(column)):
+    if column.ndim == 1 or (column.ndim == 2 and is_binary(column)):
         return column
     if column.ndim == 2 and column.dtype.kind in "OU":
         return list(column.tolist())
     raise InputError(
         f"Labels of shape {column.shape} are neither a column nor a matrix of 0 and 1."
     )
-
-
-def _is_binary(values: Array) -> bool:
-    try:
-        return values.dtype == bool or bool(((values == 0) | (values == 1)).all())
-    except TypeError:  # pandas' NA is neither equal nor unequal
-        return False
-
-
-def _list_or_indicators(labels: Iterable[Labels]) -> LabelColumn:
-    """Equally long rows of 0 and 1 are no lists of labels if one of them repeats a value."""
-    rows = labels if isinstance(labels, list) else list(labels)
-    if not rows or not isinstance(rows[0], _ROWS) or len(rows[0]) < 2:
-        return rows
-    try:
-        if not set(rows[0]) <= {0, 1}:
-            return rows
-        matrix = np.array(rows)
-        if matrix.dtype == object:
-            matrix = np.array(matrix.tolist())
-    except (TypeError, ValueError):  # rows of unequal length, or with lists inside
-        return rows
-    is_matrix = matrix.dtype.kind in "biuf" and _is_binary(matrix)
-    repeats = is_matrix and (matrix.shape[1] > 2 or (matrix[:, 0] == matrix[:, 1]).any())
-    return matrix if repeats else rows
 
 
 def holds_label_sets(column: LabelColumn) -> bool:

@@ -1,5 +1,6 @@
 """What a learner is asked to learn."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,10 +22,12 @@ from fasttextcat._base.arrays import (
 from fasttextcat._base.parameters import check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.label_layouts import joined_label, label_names
 from fasttextcat._data.labels import (
     UNLABELLED,
     as_label_column,
     as_sets,
+    class_array,
     encode_label_sets,
     encode_labels,
     holds_label_sets,
@@ -32,7 +35,7 @@ from fasttextcat._data.labels import (
 )
 from fasttextcat._data.matrices import as_sample_weights, rows_of_ones
 from fasttextcat._data.outputs import count_outputs
-from fasttextcat.errors import InputError
+from fasttextcat.errors import InputError, LabelWarning
 
 MAX_CLASSES = 1_000_000
 
@@ -198,8 +201,11 @@ def as_targets(
     if holds_label_sets(column):
         classes, codes, label_sets = encode_label_sets(column)
         min_classes = min(min_classes, 1)
+        if names := label_names(y):
+            classes = class_array(names)
     else:
         classes, codes = encode_labels(column)
+        _warn_of_joined(classes)
     if more_classes:
         classes, moved = encode_labels([*classes.tolist(), *more_classes])
         if label_sets is None:
@@ -219,3 +225,14 @@ def as_targets(
         raise InputError(f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
     weights, is_matrix = as_sample_weights(sample_weight, n_rows), getattr(column, "ndim", 1) == 2
     return Targets(classes, codes, weights, label_sets, came_as_matrix=is_matrix)
+
+
+def _warn_of_joined(classes: Array) -> None:
+    if classes.dtype.kind in "OU" and (joined := joined_label(classes.tolist())):
+        label, separator = joined
+        warnings.warn(
+            f"The label {label!r:.60} is learned as one class. If it is several labels, give "
+            f"a list for each text, as label.split({separator!r}) does.",
+            LabelWarning,
+            stacklevel=5,
+        )

@@ -15,7 +15,7 @@ from fasttextcat.cli.progress import progress
 from fasttextcat.cli.value_columns import ValueColumns
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
-from fasttextcat.io import Batch, Batches, clean_labels, read_batches
+from fasttextcat.io import Batch, Batches, ReadOptions, clean_labels, read_batches
 from fasttextcat.io.corpus import is_matrix, stack_matrices
 from fasttextcat.learners.base.learner import Learner
 
@@ -57,7 +57,7 @@ def read_examples(
 
     Labels are cleaned, and take the spelling of those that are `known`; None leaves them alone.
     """
-    found, errors, sizes = Examples(), dict[int, str](), []
+    found, errors, sizes, options = Examples(), dict[int, str](), [], list[ReadOptions]()
 
     def texts() -> Generator[TextInput, None, None]:
         with progress("Reading") as advance:
@@ -65,6 +65,7 @@ def read_examples(
                 for batch in source:
                     errors.update({len(found.ids) + row: why for row, why in batch.errors.items()})
                     found.note(batch)
+                    options[:] = options or [batch.options]
                     yield batch.texts
                     advance(batch.start + len(batch), batch.bytes_done, batch.bytes_total)
                 sizes.append(len(found.ids))
@@ -79,7 +80,12 @@ def read_examples(
     notices = [note for source in (batches, *unlabelled) for note in source.notices]
     if known is not None:
         labelled = slice(int(np.searchsorted(rows, sizes[0])))
-        found.labels[labelled], on_labels, _ = clean_labels(found.labels[labelled], known)
+        found.labels[labelled], on_labels, _ = clean_labels(
+            found.labels[labelled],
+            known,
+            label_case=options[0].label_case,
+            label_separator=options[0].label_separator,
+        )
         notices += on_labels
     notify_of_reading(errors, notices)
     return found

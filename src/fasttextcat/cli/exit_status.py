@@ -14,7 +14,7 @@ from typing import NoReturn
 import click
 
 from fasttextcat.cli.output import notify, tell
-from fasttextcat.errors import InputError, ModelFileError
+from fasttextcat.errors import InputError, LabelWarning, ModelFileError, command_wording
 from fasttextcat.evaluation.rendering.wording import visible
 
 FAILED = 1
@@ -28,7 +28,8 @@ class _Terminated(BaseException):
 
 def status_of(command: Callable[[], None]) -> int:
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), command_wording():
+            warnings.simplefilter("ignore", LabelWarning)  # the readers have settled the labels
             warnings.showwarning = lambda message, *_, **__: notify([str(message)])
             command()
         sys.stdout.flush()

@@ -7,12 +7,13 @@ from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import tell
 from fasttextcat.io import Batches, ReadOptions
 from fasttextcat.io.options import STANDARD_STREAM
-from fasttextcat.jobs.inputs import batches_of
+from fasttextcat.jobs.inputs import batches_of, remembered_by
 from fasttextcat.pipeline.model import Model, pipeline_of
 
 
 def batches_for(model: Model, paths: Sequence[str], reading: Reading) -> Batches:
-    return batches_of(pipeline_of(model), paths, ReadOptions(**for_keyboard(paths, reading)))
+    options = ReadOptions(**for_keyboard(paths, reading))
+    return batches_of(pipeline_of(model), paths, options, remembered_by(model))
 
 
 def for_keyboard(paths: Sequence[str], reading: Reading) -> Reading:

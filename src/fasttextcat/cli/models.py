@@ -38,12 +38,16 @@ def model_options(command: Command) -> Command:
 def make_model(learner: str | None, params: Sequence[str] = ()) -> TextClassifier:
     """An unfitted model whose parameters have been checked."""
     model = TextClassifier(None if learner is None else make_learner(learner))
+    taken: list[str] = []
     try:
         for param in params:
             name, equals, value = param.partition("=")
             if not equals:
                 raise InputError(f"{param!r} is not NAME=VALUE, such as C=4.")
-            model.set_params(**dict.fromkeys(param_paths(model, name), parse_value(value)))
+            if set(paths := param_paths(model, name)) & set(taken):
+                raise InputError(f"{name!r} is set twice. Give it one value.")
+            taken += paths
+            model.set_params(**dict.fromkeys(paths, parse_value(value)))
         trainer_for(model)
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--set") from None

@@ -9,6 +9,7 @@ import click
 from fasttextcat._base import threads
 from fasttextcat._base.estimator import Params
 from fasttextcat.io import READ_FORMATS
+from fasttextcat.io.options import LABEL_CASES
 
 Command = Callable[..., None]
 Reading = Params  # keyword arguments for `read` and `read_batches`
@@ -30,8 +31,20 @@ _READING: dict[str, Params] = {
         "multiple": True,
         "help": "Also learn from this column of numbers. Repeatable.",
     },
-    "label": {"metavar": "COLUMN", "help": "The label column (default: label or labels)."},
-    "label_separator": {"metavar": "TEXT", "help": "What divides a cell into several labels."},
+    "label": {
+        "metavar": "COLUMN",
+        "multiple": True,
+        "help": "The label column (default: the model's, label or labels). Repeat it for "
+        "columns of 0 and 1, one for each label.",
+    },
+    "label_separator": {
+        "metavar": "TEXT",
+        "help": "What divides a cell into several labels, or 'none'.",
+    },
+    "label_case": {
+        "type": click.Choice(LABEL_CASES),
+        "help": "Whether labels that differ only in case stay apart or merge.",
+    },
     "id": {"metavar": "COLUMN", "help": "The column that identifies a record."},
     "keep": {
         "metavar": "COLUMN",
@@ -72,14 +85,16 @@ def reading_options(
     *, label: bool = True, id: bool = False, keep: bool = False, values: bool = False
 ) -> Callable[[Command], Command]:
     """The readers' options. The command gets them together, as its argument `reading`."""
-    offered = {"label": label, "label_separator": label, "id": id, "keep": keep, "keep_all": keep}
-    offered |= {"category": values, "number": values}
+    offered = {"id": id, "keep": keep, "keep_all": keep, "category": values, "number": values}
+    offered |= dict.fromkeys(["label", "label_separator", "label_case"], label)
     names = [name for name in _READING if offered.get(name, True)]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(**arguments: object) -> None:
             given: Reading = {name: value for name in names if (value := arguments.pop(name))}
+            if "label" in given:
+                given["label"] = list(given["label"])
             if "columns" in given:
                 given["columns"] = next(csv.reader([given["columns"]], skipinitialspace=True))
             command(reading={"label": label, "id": None if id else False} | given, **arguments)

@@ -10,7 +10,7 @@ from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import file_size
 from fasttextcat.errors import InputError
 from fasttextcat.io import protect_inputs
-from fasttextcat.io.options import STANDARD_STREAM, as_names, format_and_codec
+from fasttextcat.io.options import REMEMBERED_OPTIONS, STANDARD_STREAM, as_names, format_and_codec
 
 
 def check_output(path: str, inputs: Sequence[str]) -> None:
@@ -28,8 +28,11 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
 
 
 def save_model(model: StoredEstimator, path: str, reading: Reading) -> str:
-    """Saves the model with the names of its text columns, and gives the line that says so."""
+    """Saves the model with its columns and reading options, and gives the line that says so."""
     if "text" in reading and isinstance(model, TextClassifier) and not model.vectorizer_.fields_:
         model.vectorizer_.fields_ = as_names(reading["text"])
+    if isinstance(model, TextClassifier):
+        given = {name: reading[name] for name in REMEMBERED_OPTIONS if name in reading}
+        model.reading_ = {name: x for name, x in given.items() if not isinstance(x, bool)}
     model.save(path)
     return f"Saved {path} ({file_size(os.path.getsize(path))})."

@@ -9,7 +9,7 @@ from fasttextcat._base.arrays import Array, Labels
 from fasttextcat.evaluation.figures import ClassFigures, Confusion, Figures, Mistake
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.sample import Sample, Unlabelled
-from fasttextcat.metrics.label_matrix import check_lengths, label_matrix
+from fasttextcat.metrics.label_matrix import check_lengths, label_matrix, shared_classes
 from fasttextcat.metrics.outcomes import Outcomes
 from fasttextcat.metrics.ranks import as_scores
 
@@ -39,6 +39,7 @@ class Report(Figures):
         `classes` names the columns of `scores` and `probabilities`; by default they are the sorted
         labels. Texts are ranked by the scores, or else by the probabilities.
         """
+        classes = shared_classes(labels, predictions, classes)
         truth, answers = label_matrix(labels, classes), label_matrix(predictions, classes)
         check_lengths(len(truth), len(answers), "predictions")
         sample = Sample.of(truth, unlabelled)

@@ -10,7 +10,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Bytes, Codes, Hashes, Labels
 from fasttextcat._core.search import copies as kernel
 from fasttextcat._data.folds import first_rows
-from fasttextcat._data.labels import UNLABELLED, as_label_column, encode_labels
+from fasttextcat._data.labels import UNLABELLED, as_column, encode_labels
 from fasttextcat._data.targets import Targets, TextFacts
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized, Tokenized, TrainingTexts
@@ -107,7 +107,7 @@ def text_facts(
 def _group_codes(groups: Labels) -> Codes:
     """A blank name is no group, as None is."""
     try:
-        names, codes = encode_labels(as_label_column(groups))
+        names, codes = encode_labels(as_column(groups))
     except InputError as error:
         raise InputError(f"groups must be a column with a name or number a text. {error}") from None
     is_blank = [isinstance(name, str) and not name.strip() for name in names.tolist()]

@@ -1,18 +1,15 @@
 """Labels as people type them, made into classes."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
+from fasttextcat._data.label_layouts import as_lists, joined_label, vectors_as_lists
 from fasttextcat.errors import InputError
-
-_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-_CLOSING_STOP = re.compile(r"(?<=\w\w)[.,;]$")
+from fasttextcat.io.spellings import as_text, has_near_twins, spellings
 
 
 class CleanLabels(NamedTuple):
@@ -21,16 +18,27 @@ class CleanLabels(NamedTuple):
     n_empty: int
 
 
-def clean_labels(labels: Sequence[object], known: Iterable[object] = ()) -> CleanLabels:
+def clean_labels(
+    labels: Sequence[object],
+    known: Iterable[object] = (),
+    *,
+    label_case: str = "auto",
+    label_separator: str | None = None,
+) -> CleanLabels:
     """Drops outer spaces, and gives the spellings of one label their commonest form.
 
     It needs all of a corpus's labels at once. A label that matches one of the `known` classes,
-    such as a model's, takes that one's spelling and type.
+    such as a model's, takes that one's spelling and type. The keywords are the options with which
+    the labels were read.
     """
+    classes = [label.item() if isinstance(label, np.generic) else label for label in known]
     kinds = set(map(type, labels))
     is_multilabel = list in kinds
     if is_multilabel:
-        sets = [row if isinstance(row, list) else [row] for row in labels]
+        if str in kinds and not label_separator:
+            _refuse_joined(dict.fromkeys(x for x in labels if isinstance(x, str)), classes)
+        lists = list(labels) if kinds <= {list, type(None)} else as_lists(labels)
+        sets = [row or [] for row in vectors_as_lists(lists)]
         labels = list(chain.from_iterable(sets))
         kinds = set(map(type, labels))
     if kinds & {list, tuple, dict}:
@@ -40,10 +48,15 @@ def clean_labels(labels: Sequence[object], known: Iterable[object] = ()) -> Clea
     kinds.discard(type(None))
     if len(kinds) > 1 or float in kinds:
         labels = _of_one_type(labels, notices)
-    classes = [label.item() if isinstance(label, np.generic) else label for label in known]
-    spelling = _spellings(Counter(distinct := set(labels)), classes, [])
-    if any(type(old) is not type(new) or old != new for old, new in spelling.items()):
-        spelling = _spellings(Counter(labels), classes, notices)  # only now do the counts matter
+    distinct = set(labels)
+    if not (is_multilabel or label_separator):
+        _refuse_joined(sorted(x for x in distinct if isinstance(x, str)), classes)
+    # Counts matter only between spellings that are alike.
+    merged = spellings(Counter(distinct), classes, "merge", [])
+    spelling = {label: label for label in distinct}
+    is_changed = any(type(old) is not type(new) or old != new for old, new in merged.items())
+    if is_changed or has_near_twins(distinct):
+        spelling = spellings(Counter(labels), classes, label_case, notices)
     elif not (is_multilabel or None in distinct):
         return CleanLabels(list(labels), notices, 0)
     if is_multilabel:
@@ -58,6 +71,15 @@ def clean_labels(labels: Sequence[object], known: Iterable[object] = ()) -> Clea
     return CleanLabels(cleaned, notices, n_empty)
 
 
+def _refuse_joined(labels: Iterable[object], known: list[object]) -> None:
+    if joined := joined_label(labels, set(known)):
+        label, separator = joined
+        raise InputError(
+            f"The label {label!r:.60} may be one label or several. Pass "
+            f"--label-separator {separator!r} for several, or --label-separator 'none' for one."
+        )
+
+
 def _of_one_type(labels: Sequence[object], notices: list[str]) -> list[object]:
     """pandas turns whole numbers with gaps into 1.0 and NaN, and joined files mix 1 with "1"."""
     plain = [_plain(label) for label in labels]
@@ -68,40 +90,10 @@ def _of_one_type(labels: Sequence[object], notices: list[str]) -> list[object]:
         return [float(label) if isinstance(label, int) else label for label in plain]
     names = " and ".join(sorted(kind.__name__ for kind in kinds))
     notices.append(f"The labels mix {names}, so all were read as text.")
-    return [label if label is None else _as_text(label) for label in plain]
+    return [label if label is None else as_text(label) for label in plain]
 
 
 def _plain(label: object) -> object:
     if isinstance(label, float):
         return None if label != label else int(label) if label.is_integer() else label
     return None if isinstance(label, str) and not label.strip() else label
-
-
-def _as_text(label: object) -> str:
-    return str(label).lower() if isinstance(label, bool) else str(label)
-
-
-def _spellings(
-    counts: Counter[object], known: list[object], notices: list[str]
-) -> dict[object, object]:
-    spelling = {label: label.strip() or None if type(label) is str else label for label in counts}
-    groups: defaultdict[str, Counter[object]] = defaultdict(Counter)
-    for label, trimmed in spelling.items():
-        if trimmed is not None:
-            groups[_likeness(trimmed)][trimmed] += counts[label]
-    exact = {_as_text(label): label for label in known}
-    similar = {_likeness(label): label for label in known}
-    chosen: dict[object, object] = {None: None}
-    for key, variants in groups.items():
-        commonest = similar.get(key, variants.most_common(1)[0][0])
-        for variant, count in variants.items():
-            chosen[variant] = exact.get(_as_text(variant), commonest)
-            if _as_text(chosen[variant]) != _as_text(variant):
-                notices.append(f"Labels {variant!r} that were read as {commonest!r}: {count:,}.")
-    return {label: chosen[trimmed] for label, trimmed in spelling.items()}
-
-
-def _likeness(label: object) -> str:
-    """The label without its case, its spacing, the width of its letters and a closing stop."""
-    plain = normalize("NFC", _as_text(label).translate(_NARROW).lower())
-    return _CLOSING_STOP.sub("", " ".join(plain.split()))

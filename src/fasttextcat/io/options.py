@@ -1,13 +1,14 @@
 """The parameters of a read, and what file names say about formats."""
 
 import os
+import shlex
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from fasttextcat._base.parameters import check_choice
-from fasttextcat.errors import InputError
+from fasttextcat.errors import InputError, is_command_running
 
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]
@@ -16,7 +17,12 @@ STANDARD_STREAM = "-"
 KEPT_PREFIX = "input_"  # for a kept field that has the name of an answer
 WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "excel")
 READ_FORMATS = (*WRITE_FORMATS, "fasttext", "lines", "svmlight", "arff", "folder")
+LABEL_CASES = ("auto", "keep", "merge")
+NO_LABEL_SEPARATOR = "none"
+LAYOUT_OPTIONS = ("format", "encoding", "separator", "quote", "columns", "sheet")
+REMEMBERED_OPTIONS = ("label", "label_separator", "label_case", *LAYOUT_OPTIONS)  # by a model
 
+_UNPACKED_ONLY = (".bz2", ".xz", ".zip")
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 _EXTENSIONS = {
     "csv": ".csv",
@@ -35,7 +41,7 @@ class ReadOptions:
 
     text: the text column, or several. By default, `text`.
     label: the label column. By default, `label` or `labels` if there is one; True requires one of
-        those, and False reads no labels.
+        those, and False reads no labels. Several columns hold 0 or 1, each for its own label.
     id: the column of identifiers. By default, `id` if there is one; False reads none.
     keep: more columns, to be carried through as written.
     keep_all: whether to keep every column, or every field of a JSON record.
@@ -45,7 +51,8 @@ class ReadOptions:
     quote: the character around fields, or "none". By default, the double quote.
     columns: the names of the columns of a table that has no header.
     header: False numbers such a table's columns instead, from "1".
-    label_separator: what divides a cell into several labels.
+    label_separator: what divides a cell into several labels, or "none" if each is one label.
+    label_case: whether labels that differ only in case are one: "merge", "keep" or "auto".
     sheet: the name of a workbook's sheet. By default, the one that has the columns.
     n_features: the width of an svmlight matrix; later columns are left out.
     on_error: "stop" raises at a bad record, and "mark" gives it a row with the reason.
@@ -53,7 +60,7 @@ class ReadOptions:
     """
 
     text: str | Sequence[str] | None = None
-    label: str | bool | None = None
+    label: str | Sequence[str] | bool | None = None
     id: str | bool | None = None
     keep: str | Sequence[str] = ()
     keep_all: bool = False
@@ -68,10 +75,12 @@ class ReadOptions:
     n_features: int | None = None
     on_error: str = "stop"
     batch_bytes: int = 4 << 20
+    label_case: str = "auto"
 
     def __post_init__(self) -> None:
         check_choice("--format", self.format or "csv", READ_FORMATS)
         check_choice("--on-error", self.on_error, ("stop", "mark"))
+        check_choice("--label-case", self.label_case, LABEL_CASES)
         if self.batch_bytes < 1:
             raise InputError(f"batch_bytes must be positive, not {self.batch_bytes}.")
         if isinstance(self.columns, str):
@@ -86,6 +95,14 @@ class ReadOptions:
     @property
     def has_header(self) -> bool:
         return self.header and not self.columns
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Those that were asked for by name."""
+        label = self.label
+        if label is None or isinstance(label, bool):
+            return []
+        return as_names(str(label) if isinstance(label, int) else label)
 
 
 def as_names(names: str | Sequence[str] | None) -> list[str]:
@@ -103,6 +120,42 @@ def format_and_codec(path: str) -> tuple[str | None, str | None]:
     codec = _CODECS.get(name.suffix)
     suffix = PurePath(name.stem).suffix if codec else name.suffix
     return next((f for f, known in _EXTENSIONS.items() if suffix in known.split()), None), codec
+
+
+def input_format(path: str) -> tuple[str | None, bool]:
+    """The format that an input's name promises, and whether the name says that it is packed."""
+    stem, suffix = os.path.splitext(path)
+    is_unpacked_only = suffix.lower() in _UNPACKED_ONLY
+    format, codec = format_and_codec(stem if is_unpacked_only else path)
+    return format, is_unpacked_only or bool(codec)
+
+
+def is_zip(path: str) -> bool:
+    return path.lower().endswith(".zip")
+
+
+def as_arguments(options: Mapping[str, object]) -> list[str]:
+    """Options of a read, as the words of a command."""
+    words = []
+    for name, value in options.items():
+        values = list(map(str, value)) if isinstance(value, list) else [str(value)]
+        for one in [",".join(values)] if name == "columns" else values:
+            words += [f"--{name.replace('_', '-')}", one]
+    return words
+
+
+def command_line(words: Sequence[str]) -> str:
+    """The words, quoted for this system's shell."""
+    from subprocess import list2cmdline
+
+    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def as_typed(options: Mapping[str, object]) -> str:
+    """Options of a read, as the caller would type them."""
+    if is_command_running():
+        return command_line(as_arguments(options))
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
 def fold(name: str) -> str:

@@ -2,16 +2,22 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from fasttextcat.errors import InputError
+from fasttextcat.errors import InputError, worded
 from fasttextcat.io.faults import printable
-from fasttextcat.io.options import STANDARD_STREAM, format_and_codec
+from fasttextcat.io.options import STANDARD_STREAM, input_format
 
-_SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db"}
+RECEIPTS = ".fasttextcat"  # the folder that marks a folder of outputs
+
+_SYSTEM_FILES = {"__macosx", "desktop.ini", "thumbs.db", "_success"}
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_SPLIT = re.compile(r"(?<![a-z])(train|test|valid|validation|dev)(?![a-z])")
 
 
 class Shard(NamedTuple):
@@ -19,12 +25,40 @@ class Shard(NamedTuple):
     name: str  # the path below its folder, or below the fixed part of its pattern; with slashes
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_FILES
+
+
+def partition_of(path: str) -> dict[str, str | None]:
+    """The columns that folders such as `label=billing/` give the records below them."""
+    pairs = (folder.partition("=") for folder in PurePath(path).parent.parts)
+    return {unquote(k): None if v == _NO_VALUE else unquote(v) for k, sign, v in pairs if sign}
+
+
+def parts_of(path: str, format: str | None, notices: list[str]) -> list[str]:
+    """The files of a folder that holds one table in parts. Any other input stands for itself."""
+    if path == STANDARD_STREAM or not os.path.isdir(path):
+        return [path]
+    shards = _below(path, path, format, found := list[str]())
+    if not format and len(shards) < sum(len(p) > 1 for p in _data_files(path)) / 2:
+        return [path]  # a table of notes beside the class folders
+    names = (shard.name.lower() for shard in shards if "=" not in shard.name)
+    splits = {split for name in names for split in _SPLIT.findall(name)}
+    if "train" in splits and len(splits) > 1:
+        raise InputError(
+            f"{printable(path)} holds the splits {sorted(splits)}, which should not be read as "
+            "one corpus. Name the files to read."
+        )
+    notices += found
+    return [path] if os.path.isdir(shards[0].path) else [shard.path for shard in shards]
+
+
 def files(folder: str, parents: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """The path of each file below `folder`, in parts, in an order that every system shares."""
     with os.scandir(os.path.join(folder, *parents)) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
+        if is_hidden(entry.name):
             continue
         if entry.is_dir():
             yield from files(folder, (*parents, entry.name))
@@ -65,19 +99,34 @@ def _matches(given: str) -> tuple[str, list[str]]:
 def _below(path: str, root: str, format: str | None, notices: list[str]) -> list[Shard]:
     paths = [path]
     if path != STANDARD_STREAM and os.path.isdir(path) and format != "folder":
-        # Spark and Hadoop keep their own records under names such as _SUCCESS and _temporary.
-        listed = [parts for parts in files(path) if all(p[0] != "_" or "=" in p for p in parts)]
-        chosen = [parts for parts in listed if format or format_and_codec(parts[-1])[0]]
+        listed = _data_files(path)
+        for folder in {parts[:n] for parts in listed for n in range(1, len(parts))}:
+            if os.path.isdir(os.path.join(inner := os.path.join(path, *folder), RECEIPTS)):
+                listed = [parts for parts in listed if parts[: len(folder)] != folder]
+                notices.append(f"{printable(inner)} holds the outputs of predict, and was skipped.")
+        chosen = [parts for parts in listed if format or input_format(parts[-1])[0]]
+        if not chosen and listed and all(len(p) == 1 and input_format(p[0])[1] for p in listed):
+            raise InputError(
+                f"{printable(path)} holds compressed files whose names give no format, such as "
+                f"{listed[0][0]!r}. Pass --format 'jsonl', 'csv' or 'lines' for shards of many "
+                "records, or 'folder' if each is one text."
+            )
         paths = [os.path.join(path, *parts) for parts in chosen] or paths
         if 0 < len(chosen) < len(listed):
             example = "/".join(min(set(listed) - set(chosen)))
-            notices.append(
+            notice = (
                 f"{printable(path)}: files whose names give no format, such as {example!r}, "
                 f"skipped: {len(listed) - len(chosen):,}. With --format, all are read."
             )
+            notices.append(worded(notice))
     names = (PurePath(os.path.relpath(one, root or ".")).as_posix() for one in paths)
     own_name = os.path.basename(os.path.abspath(path))
     return [Shard(one, own_name if n == "." else n) for one, n in zip(paths, names, strict=True)]
+
+
+def _data_files(folder: str) -> list[tuple[str, ...]]:
+    """Spark and Hadoop keep their own records under names such as _metadata and _temporary."""
+    return [parts for parts in files(folder) if all(p[0] != "_" or "=" in p for p in parts)]
 
 
 def _is_inside(path: str, folder: str) -> bool:

@@ -1,15 +1,17 @@
 """A saved model, and what it knows of its inputs and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from fasttextcat._base.arrays import Label
 from fasttextcat.errors import InputError
-from fasttextcat.io import Batches, ReadOptions, clean_labels
-from fasttextcat.io.options import FilePath, as_names
+from fasttextcat.io import Batches, ReadOptions
+from fasttextcat.io.options import REMEMBERED_OPTIONS, FilePath, as_names
+from fasttextcat.io.spellings import known_spelling
 from fasttextcat.loading import load
 from fasttextcat.pipeline.fitted import FittedPipeline
-from fasttextcat.pipeline.model import Model, pipeline_of
+from fasttextcat.pipeline.model import Model, TextModel, pipeline_of
 
 
 def load_model(path: FilePath) -> Model:
@@ -20,13 +22,23 @@ def load_model(path: FilePath) -> Model:
     return model
 
 
+def remembered_by(model: Model) -> dict[str, Any]:
+    """How its training data was read. A frame's columns of labels count too."""
+    if not isinstance(model, TextModel):
+        return {}
+    classes = model.pipeline_.classes.tolist() if model.answers_as_matrix_ else [None]
+    columns = {"label": classes} if isinstance(classes[0], str) else {}
+    return columns | {name: x for name, x in model.reading_.items() if name in REMEMBERED_OPTIONS}
+
+
 def batches_of(
     pipeline: FittedPipeline,
     paths: Sequence[str],
     options: ReadOptions,
+    remembered: Mapping[str, Any],
     output_format: str | None = None,
 ) -> Batches:
-    """Reads with what the model knows: its text columns, or its width."""
+    """Reads with what the model knows: its columns and options, or its width."""
     fields = pipeline.features.fields_
     if not pipeline.reads_texts:
         options = replace(options, n_features=pipeline.scorer.n_features_in_)
@@ -35,7 +47,7 @@ def batches_of(
     elif values := pipeline.features.value_fields:
         texts = [name for name in as_names(options.text or fields) if name not in values]
         options = replace(options, text=[*texts, *values])
-    return Batches(paths, options, fields or (), output_format)
+    return Batches(paths, options, fields or (), output_format, remembered)
 
 
 def known_labels(
@@ -46,7 +58,7 @@ def known_labels(
 
 
 def labels_among(known: list[Label], names: Sequence[Label], option: str) -> list[Label]:
-    labels = [clean_labels([name], known).labels[0] for name in names]
+    labels: list[Any] = [known_spelling(name, known) for name in names]
     for name, label in zip(names, labels, strict=True):
         if label not in known:
             listing = ", ".join(map(repr, known[:30])) + ", ..." * (len(known) > 30)

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from fasttextcat._base.parameters import check_choice
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import printable
-from fasttextcat.io.options import STANDARD_STREAM, WRITE_FORMATS, FilePath, format_and_codec
+from fasttextcat.io.options import (
+    STANDARD_STREAM,
+    WRITE_FORMATS,
+    FilePath,
+    format_and_codec,
+    input_format,
+)
 from fasttextcat.io.shards import Shard
 from fasttextcat.jobs.receipts import Receipt
 
@@ -48,16 +54,16 @@ def outputs_of(shards: list[Shard], read_as: str | None, write_as: str | None) -
 
 def _output_of(shard: Shard, read_as: str | None, write_as: str | None) -> tuple[str, str]:
     """The name and the format of a shard's output: its own, if that can be written."""
-    named, codec = format_and_codec(shard.name)
+    (named, is_packed), codec = input_format(shard.name), format_and_codec(shard.name)[1]
     own = None if os.path.isdir(shard.path) else read_as or named
     format = write_as or (own if own and own in WRITE_FORMATS else "jsonl")
-    stem, packing = os.path.splitext(shard.name) if codec else (shard.name, "")
+    stem, packing = os.path.splitext(shard.name) if is_packed else (shard.name, "")
     is_text = format not in ("parquet", "excel")
     is_writable = format != "excel" or stem.lower().endswith(".xlsx")
     if format != own or not is_writable:
         stem = os.path.splitext(stem)[0] if named else stem
         stem += ".xlsx" if format == "excel" else f".{format}"
-    return stem + packing * is_text, format
+    return stem + packing * (is_text and bool(codec)), format
 
 
 def check_outputs(folder: str, outputs: Outputs, protected: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ from fasttextcat.io.faults import printable
 from fasttextcat.io.options import STANDARD_STREAM, FilePath, Paths, as_names, as_paths
 from fasttextcat.io.shards import find_shards
 from fasttextcat.jobs import planning
-from fasttextcat.jobs.inputs import known_labels, load_model
+from fasttextcat.jobs.inputs import known_labels, load_model, remembered_by
 from fasttextcat.jobs.receipts import fingerprint
 from fasttextcat.jobs.summary import DamagedShardsError, JobSummary, OnProgress, Tally
 from fasttextcat.jobs.transfer import Output, Transfer
@@ -109,7 +109,7 @@ def predict_files(
     scored = known_labels(loaded, _listed(score), "--score")
     answerer = Answerer(loaded, top, min_probability, wanted, scored, min_score)
     tally.summary.scored = scored
-    transfer = Transfer(answerer, _reading_options(reading), tally)
+    transfer = Transfer(answerer, _reading_options(reading), remembered_by(loaded), tally)
     target = STANDARD_STREAM if output is None else os.fspath(output)
     folder = target if output is not None and planning.is_folder(output) else None
     shards, tally.summary.notices = find_shards(as_paths(inputs), transfer.reading.format, folder)

@@ -17,10 +17,9 @@ from typing import BinaryIO
 from fasttextcat._base.estimator import twin_of
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.io.options import FilePath
-from fasttextcat.io.shards import files
+from fasttextcat.io.shards import RECEIPTS, files
 from fasttextcat.pipeline.model import Model
 
-FOLDER = ".fasttextcat"
 _DIFFERENCES = {
     "model": "was made by another model",
     "options": "was made with other options",
@@ -45,7 +44,7 @@ class Receipt:
     """For the output `name` below `folder`. `job` has the model's fingerprint and the options."""
 
     def __init__(self, folder: str, name: str, source: str, job: Mapping[str, object]) -> None:
-        self.output, self._path = Path(folder, name), Path(folder, FOLDER, f"{name}.receipt")
+        self.output, self._path = Path(folder, name), Path(folder, RECEIPTS, f"{name}.receipt")
         self.input_size, changed_at = _size_and_time(source)
         self._expected = {**job, "input": [self.input_size, changed_at]}
 

@@ -1,10 +1,10 @@
 """The way from some inputs to one output: read, answer, write."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,17 +35,27 @@ class _Prepared(NamedTuple):
 class Transfer:
     answerer: Answerer
     reading: ReadOptions
+    remembered: Mapping[str, Any]
     tally: Tally
 
     def run(self, paths: Sequence[str], output: Output, overlap: Overlap) -> None:
         answerer, counts = self.answerer, Counts()
-        batches = batches_of(answerer.pipeline, paths, self.reading, output.format)
+        batches = batches_of(answerer.pipeline, paths, self.reading, self.remembered, output.format)
         self.tally.bytes_total = self.tally.bytes_total or batches.bytes_total
         first = list(islice(batches, 1)) if self.reading.keep_all else []
-        keep = list(first[0].kept) if first else as_names(self.reading.keep)
+        whole = next(iter(first), batches.blank)
+        keep = as_names(self.reading.keep) if whole is None else list(whole.kept)
+        metadata = None if whole is None else whole.metadata
         size = max(1, _ANSWERS_PER_BATCH // answerer.n_per_text)
-        parts = (part for batch in chain(first, batches) for part in batch.split(size))
         codec = format_and_codec(output.path)[1]
+
+        def parts() -> Iterator[Batch]:
+            """An input with no records still gives the output its columns' types."""
+            batch = None
+            for batch in chain(first, batches):
+                yield from batch.split(size)
+            if batch is None and batches.blank is not None and answerer.pipeline.reads_texts:
+                yield batches.blank
 
         def prepare(batch: Batch) -> _Prepared:
             columns, chosen, scores = answerer(batch.texts, rounds=output.format != "parquet")
@@ -65,7 +75,7 @@ class Transfer:
 
         with (
             output.opening as file,
-            writer_to(file, output.format, codec, keep, answerer.fields) as writer,
+            writer_to(file, output.format, codec, keep, answerer.fields, metadata) as writer,
         ):
-            overlap(parts, prepare, finish)
+            overlap(parts(), prepare, finish)
         self.tally.add(output.path, counts, batches.notices + writer.notices)

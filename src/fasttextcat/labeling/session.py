@@ -6,7 +6,7 @@ from typing import Any
 
 from fasttextcat._base.arrays import Label, Labels
 from fasttextcat.errors import InputError
-from fasttextcat.io import clean_labels
+from fasttextcat.io.spellings import known_spelling
 from fasttextcat.labeling.active import ActiveLearner
 from fasttextcat.labeling.journal import Journal
 
@@ -41,7 +41,9 @@ class Session:
         self.texts = list(self._ids | known)  # labels from another pool teach too
         rows = {text: row for row, text in enumerate(self.texts)}
         self.sizes = Counter(x for label in known.values() for x in self._members(label))
-        given = clean_labels(list(classes), self.sizes).labels
+        given: list[Labels] = []
+        for name in classes:
+            given.append(known_spelling(name, [*self.sizes, *given]))
         self.classes = [x for x in dict.fromkeys([*given, *self.sizes]) if x is not None]
         self.learner = ActiveLearner(self.texts, **learning)
         self.learner.teach([rows[text] for text in known], list(known.values()))
@@ -82,7 +84,7 @@ class Session:
 
     def class_named(self, name: str) -> Label:
         """The class that a typed name stands for. An unknown name makes a new one."""
-        label = clean_labels([name], self.classes).labels[0]
+        label: Labels = known_spelling(name, self.classes)
         if label not in self.classes:
             self.classes.append(label)
         return label

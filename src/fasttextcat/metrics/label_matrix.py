@@ -6,9 +6,11 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Label, Labels, Mask, Matrix
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.label_layouts import label_names
 from fasttextcat._data.labels import (
     UNLABELLED,
     ancestors,
+    as_column,
     as_label_column,
     check_separator,
     class_array,
@@ -62,7 +64,7 @@ class LabelMatrix:
 
 def as_classes(classes: Labels) -> Array:
     """A list of classes in the order given."""
-    distinct, codes = encode_labels(as_label_column(classes))
+    distinct, codes = encode_labels(as_column(classes))
     if (codes == UNLABELLED).any():
         raise InputError("The classes hold a missing value (None or NaN). Remove it.")
     return distinct[codes]
@@ -75,7 +77,7 @@ def label_matrix(labels: Labels, classes: Labels = None) -> LabelMatrix:
     order = None if classes is None else as_classes(classes)
     column = labels if hasattr(labels, "tocsr") else as_label_column(labels)
     if getattr(column, "ndim", 1) == 2:
-        return _from_indicators(column, order)
+        return _from_indicators(column, order, label_names(labels))
     if holds_label_sets(column):
         distinct, rows, missing = label_set_rows(column)
         found = LabelMatrix(
@@ -89,6 +91,11 @@ def label_matrix(labels: Labels, classes: Labels = None) -> LabelMatrix:
             starts, codes = np.r_[0, np.cumsum(~missing)], codes[~missing]
         found = LabelMatrix(distinct, ones_at(starts, codes, len(distinct)), missing, False)
     return found if order is None else found.over(order)
+
+
+def shared_classes(y_true: Labels, y_pred: Labels, classes: Labels) -> Labels:
+    """The given classes, or else a frame's names, which hold for a bare matrix beside it."""
+    return (label_names(y_true) or label_names(y_pred)) if classes is None else classes
 
 
 def label_rows(classes: Array, rows: Rows, multilabel: bool) -> LabelMatrix:
@@ -136,7 +143,18 @@ def row_numbers(marks: Matrix) -> Array:
     return np.repeat(np.arange(marks.shape[0]), np.diff(marks.indptr))
 
 
-def _from_indicators(indicators: Matrix, classes: Array | None) -> LabelMatrix:
+def _from_indicators(
+    indicators: Matrix, classes: Array | None, names: list[str] | None = None
+) -> LabelMatrix:
+    """Named columns are matched by name, unless the classes are mere positions."""
+    if names and (classes is None or classes.tolist() != list(range(len(classes)))):
+        found = _from_indicators(indicators, class_array(names))
+        if classes is not None and (absent := set(classes.tolist()) - set(names)):
+            raise InputError(
+                f"The labels have no column {min(absent, key=str)!r}. Their columns are "
+                f"{names!r:.200}; give one of 0 and 1 for each class."
+            )
+        return found if classes is None else found.over(classes)
     rows = as_rows(indicators)
     classes = np.arange(rows.n_terms) if classes is None else classes
     if rows.n_terms != len(classes) or not np.isin(rows.data, (0, 1)).all():

@@ -13,6 +13,7 @@ from fasttextcat.metrics.label_matrix import (
     LabelMatrix,
     check_lengths,
     label_matrix,
+    shared_classes,
     true_labels,
 )
 
@@ -101,6 +102,7 @@ class Outcomes:
     @classmethod
     def of(cls, y_true: Labels, y_pred: Labels, classes: Labels = None) -> "Outcomes":
         """The classes are sorted, unless `classes` gives the first of them."""
+        classes = shared_classes(y_true, y_pred, classes)
         truth, answers = true_labels(y_true, classes), label_matrix(y_pred, classes)
         if classes is None:
             truth = truth.over(label_matrix(answers.over(truth.classes).classes).classes)

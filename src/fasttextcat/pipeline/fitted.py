@@ -110,7 +110,7 @@ class FittedPipeline:
         if (min_probability or scored) and not self.rule.has_probabilities:
             raise InputError(
                 f"A bare {type(self.scorer).__name__} gives no probabilities for "
-                f"{'--score' if scored else '--min-probability'}. Train with --learner logistic."
+                f"{'--score' if scored else '--min-probability'}. Train a logistic learner."
             )
         top = top and min(top, len(self.classes))
         is_shared = min_probability and not isinstance(min_probability, Mapping)

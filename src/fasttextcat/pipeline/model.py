@@ -1,8 +1,9 @@
 """What every model of texts offers its users, and the pipeline inside any model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Protocol
+from types import MappingProxyType
+from typing import Any, Protocol
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
@@ -32,6 +33,7 @@ class TextModel(Estimator):
     min_probability: MinProbability = 0.0
 
     answers_as_matrix_ = False
+    reading_: Mapping[str, Any] = MappingProxyType({})  # how a command read the training data
     one_text_: OneTextKernel | None = None
 
     def predict(self, texts: TextInput) -> Labels:

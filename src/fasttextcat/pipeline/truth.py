@@ -4,6 +4,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Codes, Doubles, Labels, SampleWeight
 from fasttextcat._data.folds import first_rows
+from fasttextcat._data.label_layouts import label_names
 from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.matrices import as_rows, as_sample_weights
 from fasttextcat._data.texts import TextInput
@@ -22,7 +23,8 @@ def record_on(
     copies: Codes,
 ) -> Record:
     """How the answers to these texts fare. Of some copies, the first with a label counts."""
-    column = labels if labels is None or hasattr(labels, "tocsr") else as_label_column(labels)
+    stays = labels is None or hasattr(labels, "tocsr") or label_names(labels)
+    column = labels if stays else as_label_column(labels)
     if (found := label_matrix(column)).multilabel != pipeline.multilabel and found.marks.nnz:
         form = "a list of labels" if pipeline.multilabel else "one label"
         raise InputError(f"This model answers with {form} a text. Give the true labels so too.")

@@ -101,9 +101,9 @@ def test_a_record_longer_than_a_batch(saved):
         (b"a,b,c\n", "has 3 fields, not 2"),
         (b"stray, comma,\n", "has 3 fields, not 2"),
         (b"alone\n", "has 1 field, not 2"),
-        (b'"never closed,a\n', "does not end with one.*--quote none"),
+        (b'"never closed,a\n', "does not end with one.*quote='none'"),
         (b'"Hi" she said,a\n', "does not end with one"),
-        (b"caf\xe9,a\n", "after 'caf' are not utf-8.*--encoding"),
+        (b"caf\xe9,a\n", "after 'caf' are not utf-8.*encoding="),
     ],
 )
 def test_a_bad_record_is_named_or_marked(saved, record, message):
@@ -124,7 +124,7 @@ def test_tsv_quotes_may_be_plain_text(saved):
 
 def test_tsv_quotes_that_may_swallow_records_are_not_guessed(saved):
     path = saved("a.tsv", 'text\tlabel\n"one\ta\ntwo"\tb\n')
-    with pytest.raises(ftc.InputError, match=r"line 2.*--quote none"):
+    with pytest.raises(ftc.InputError, match=r"line 2.*quote='none'"):
         ftc.read(path)
     assert ftc.read(path, quote="none").texts == ['"one', 'two"']
     assert ftc.read(path, quote='"').texts == ["one\ta\ntwo"]
@@ -132,7 +132,7 @@ def test_tsv_quotes_that_may_swallow_records_are_not_guessed(saved):
 
 def test_a_file_without_a_header(saved):
     path = saved("a.csv", "Sport;'a; b, c'\r\nWeb;it's\r\n")
-    with pytest.raises(ftc.InputError, match="--columns"):
+    with pytest.raises(ftc.InputError, match="columns="):
         ftc.read(path)
     named = ftc.read(path, columns=["label", "text"], quote="'")
     numbered = ftc.read(path, header=False, text="2", label="1", separator=";", quote="'")
@@ -148,7 +148,7 @@ def test_one_column_keeps_its_commas_and_its_empty_texts(saved):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
 def test_other_encodings_are_named_not_guessed(saved, encoding):
     path = saved("a.csv", CLEAN.encode(encoding))
-    with pytest.raises(ftc.InputError, match="--encoding"):
+    with pytest.raises(ftc.InputError, match="encoding="):
         ftc.read(path)
     assert ftc.read(path, encoding=encoding).texts == TEXTS
 

@@ -114,13 +114,14 @@ def test_a_folder_per_class(saved, tmp_path):
     assert (corpus.labels, corpus.ids) == (["a/x", "b"], ["a/x/1.gz", "b/2.txt"])
     assert corpus.notices[0].endswith("outside the class folders, skipped: 1.")
     saved("b/3.txt", b"caf\xe9")
-    with pytest.raises(ftc.InputError, match=r"b/3.txt: .*--encoding"):
+    with pytest.raises(ftc.InputError, match=r"b/3.txt: .*encoding="):
         ftc.read(tmp_path)
 
 
 def test_a_folder_of_tables_is_not_taken_for_texts(saved):
-    with pytest.raises(ftc.InputError, match="holds csv files"):
-        ftc.read(saved("part-0.csv", "text\na\n").parent)
+    folder = saved("part-0.csv", "text\na\n").parent
+    assert ftc.read(folder).texts == ["a"]
+    assert ftc.read(folder, format="folder").texts == ["text\na\n"]
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.binary(), "dictionary"])
@@ -155,7 +156,7 @@ def test_a_workbook_reads_as_its_csv_would(tmp_path):
 
     book.copy_worksheet(sheet)
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ftc.InputError, match="--sheet"):
+    with pytest.raises(ftc.InputError, match="sheet="):
         ftc.read(tmp_path / "a.xlsx")
     assert ftc.read(tmp_path / "a.xlsx", sheet="may").texts == corpus.texts
 

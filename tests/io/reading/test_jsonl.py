@@ -111,10 +111,10 @@ def test_a_key_that_no_record_has_is_an_error(saved, options):
         (b'{"text": "cut', "is not JSON"),
         (b'{"o": ' + b"[" * 900 + b"]" * 900 + b"}", "too deeply nested"),
         (b"null", "is not a JSON object"),
-        (b'[{"text": "a"}]', "jq -c"),
+        (b'[{"text": "a"}]', "whole object"),
         (b'{"text": ["a"]}', "not a text"),
         (b'{"text": "a", "text": "b"}', "appears twice"),
-        (b'{"text": "caf\xe9"}', "--encoding"),
+        (b'{"text": "caf\xe9"}', "encoding="),
     ],
 )
 def test_a_bad_record_is_named_or_marked(saved, record, message):

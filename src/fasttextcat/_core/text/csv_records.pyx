@@ -28,6 +28,7 @@ cdef struct Block:
     bint is_last
     uint8_t separator
     bint padded
+    bint backslashes  # as in Spark's files, which have \" and \\ inside quotes
 
 cdef struct Row:
     cursor at  # the next row or, at a bad quote, that quote
@@ -47,6 +48,21 @@ cdef inline cursor closing_quote(cursor at, cursor end, uint8_t quote) noexcept 
         if end - at < 2 or at[1] != quote:
             return at
         at += 2
+
+
+cdef inline cursor unescaped_quote(cursor at, cursor end, uint8_t quote) noexcept nogil:
+    while at < end and at[0] != quote:
+        at += 1 + (at[0] == b"\\" and end - at > 1)
+    return at
+
+
+cdef inline Py_ssize_t put_unescaped(char* out, cursor at, cursor end, int quote) noexcept nogil:
+    cdef Py_ssize_t size = 0
+    while at < end:
+        at += at[0] == b"\\" and end - at > 1 and (at[1] == quote or at[1] == b"\\")
+        out[size] = at[0]
+        size, at = size + 1, at + 1
+    return size
 
 
 cdef inline cursor skip_spaces(cursor at, cursor end) noexcept nogil:
@@ -73,7 +89,10 @@ cdef int split_row(
         is_quoted = at < end and at[0] == quote
         start = at + is_quoted
         if is_quoted:
-            stop = closing_quote(start, end, quote)
+            if block.backslashes:
+                stop = unescaped_quote(start, end, quote)
+            else:
+                stop = closing_quote(start, end, quote)
             if stop == end:
                 return BAD_QUOTE if block.is_last else UNFINISHED
             at = stop + 1 if block.separator == b" " else skip_spaces(stop + 1, end)
@@ -96,7 +115,7 @@ cdef int split_row(
 
 def split_rows(
     bytes data not None, Py_ssize_t start, Py_ssize_t stop, bint is_last, uint8_t separator,
-    int quote, bint padded, Py_ssize_t plain_width,
+    int quote, bint padded, Py_ssize_t plain_width, bint backslashes,
 ):
     """The whole rows that begin in data[start:stop], and their fields. `quote` may be -1.
 
@@ -107,7 +126,7 @@ def split_rows(
     """
     cdef Buffer rows = Buffer(), fields = Buffer()
     cdef cursor base = data
-    cdef Block block = Block(base, base + len(data), is_last, separator, padded)
+    cdef Block block = Block(base, base + len(data), is_last, separator, padded, backslashes)
     cdef Row row = Row(base + start, 0, 0, 0)
     cdef cursor at, fault
     cdef Py_ssize_t n_rows = 0
@@ -140,7 +159,7 @@ def split_rows(
     )
 
 
-def unquote(bytes data not None, const int32_t[:, :] fields, int quote):
+def unquote(bytes data not None, const int32_t[:, :] fields, int quote, bint backslashes):
     """The text of some fields that `split_rows` found. Gives the bytes and their offsets."""
     offsets = np.zeros(fields.shape[1] + 1, np.int64)
     cdef int64_t[::1] text_ends = offsets[1:]
@@ -155,6 +174,8 @@ def unquote(bytes data not None, const int32_t[:, :] fields, int quote):
         size = 0
         for field in range(fields.shape[1]):
             at, end = base + fields[0, field], base + fields[1, field]
+            if backslashes and fields[2, field]:
+                size, at = size + put_unescaped(<char*>texts.data + size, at, end, quote), end
             while at < end:
                 stop = find_byte(at, end, quote) if fields[2, field] else end
                 stop += stop < end  # the first quote of a pair stays

@@ -178,6 +178,30 @@ def split_objects(bytes data not None, const int32_t[:] starts, const int32_t[:]
     return braces, cells.reshape(-1, MEMBER_WIDTH).T
 
 
+def item_ends(bytes data not None):
+    """Where each whole item ends, in data that starts between two items of an array.
+
+    That is the position of its comma or, for the last, of the closing bracket.
+    """
+    cdef Buffer ends = Buffer()
+    cdef cursor base = data
+    cdef cursor at = base, end = base + len(data)
+    cdef Py_ssize_t n_items = 0, depth = 0
+    with nogil:
+        while at < end and depth >= 0:
+            if at[0] == b'"':
+                at = find(at + 1, end, b'"', b'"', b"\\", b"\\")
+                while end - at > 1 and at[0] == b"\\":
+                    at = find(at + 2, end, b'"', b'"', b"\\", b"\\")
+            else:
+                depth += (at[0] in b"[{") - (at[0] in b"]}")
+                if depth < 0 or (depth == 0 and at[0] == b","):
+                    table_row(ends, n_items, 1)[0] = at - base
+                    n_items += 1
+            at += at < end
+    return ends.into_array(n_items, np.int32)
+
+
 cdef inline uint8_t* put_utf8(uint8_t* out, int code) noexcept nogil:
     cdef int n_more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000), place
     out[0] = (0xFF80 >> n_more) | (code >> 6 * n_more) if n_more else code

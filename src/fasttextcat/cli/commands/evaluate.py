@@ -6,7 +6,6 @@ from importlib import import_module
 import click
 
 import fasttextcat
-from fasttextcat._base.arrays import Labels
 from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_examples
@@ -14,7 +13,7 @@ from fasttextcat.cli.loading import batches_for
 from fasttextcat.cli.output import show, show_json, tell
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
-from fasttextcat.errors import InputError, needs_extra
+from fasttextcat.errors import needs_extra
 from fasttextcat.evaluation.sample import Unlabelled
 from fasttextcat.jobs.inputs import load_model
 from fasttextcat.pipeline.columns import model_input
@@ -69,8 +68,6 @@ def evaluate(
 
     test = read_examples(batches, gather=gather, known=pipeline.classes.tolist())
     inputs = model_input(pipeline, test.texts)
-    if pipeline.multilabel and "label_separator" not in reading:
-        _check_labels_are_split(test.labels, pipeline.classes.tolist())
     with working("Measuring"):
         report = fasttextcat.evaluate(
             model,
@@ -91,15 +88,3 @@ def evaluate(
         show(report)
     if page is not None:
         tell(f"Saved {page}.")
-
-
-def _check_labels_are_split(labels: list[Labels], classes: list[Labels]) -> None:
-    """A model does not remember --label-separator, and whole cells would all count as missed."""
-    known = set(map(str, classes))
-    for cell in dict.fromkeys(label for label in labels if isinstance(label, str)):
-        for separator in "" if cell in known else ",;| ":
-            if separator in cell and known.issuperset(map(str.strip, cell.split(separator))):
-                raise InputError(
-                    f"{cell!r:.60} holds several of the model's labels. "
-                    f"Pass --label-separator {separator!r}."
-                )

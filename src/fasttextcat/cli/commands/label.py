@@ -110,9 +110,10 @@ def label(
         except NotFittedError:
             message = f"{model_path} needs labels of two classes. Run the command again to go on."
             raise InputError(message) from None
-        say(save_model(fitted, model_path, reading))
+        saved = save_model(fitted, model_path, reading)
         if os.path.isfile(model_path):
             _receipt(output).write_text(fingerprint(model_path), "ascii")
+        say(saved)
 
 
 def _protect_model(path: str, labels: str) -> None:

@@ -60,6 +60,8 @@ def tune(
     """
     model = make_model(learner, params)
     values = dict(_axis(model, axis) for axis in grid)
+    if len(values) < len(grid):
+        raise click.UsageError("--grid names a parameter twice. List all its values at once.")
     if output is not None:
         check_output(output, data)
     records = read_training(data, reading, trainer_for(model).learner, group=group)

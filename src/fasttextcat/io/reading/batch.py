@@ -21,6 +21,8 @@ class Batch:
     kept: an Arrow array for each kept column, for `Writer.write`.
     lines: with `keep_all`, JSON records that are bound for JSON Lines, in place of `kept`.
     errors: the reason for each marked row of the batch.
+    metadata: that of a Parquet file.
+    options: those with which the input is read.
     start: how many records came before.
     bytes_done, bytes_total: progress through all inputs; the total is None for a pipe.
     """
@@ -30,9 +32,15 @@ class Batch:
     ) -> None:
         import pyarrow as pa
 
+        import fasttextcat.io.arrow as arrow
+
+        for wanted, value in source.partition_values().items():
+            constant = pa.repeat(arrow.from_strings([value or ""])[0], records.size)
+            records.columns.setdefault(wanted, constant)
         self._records, self._source = records, source
         self.start, self.bytes_done, self.bytes_total = start, done, total
-        self.errors, self.lines = records.errors, records.lines
+        self.options = source.options
+        self.errors, self.lines, self.metadata = records.errors, records.lines, records.metadata
         columns = {
             role: {
                 wanted.names[0]: records.columns.get(wanted, pa.nulls(records.size))
@@ -53,8 +61,12 @@ class Batch:
     @cached_property
     def labels(self) -> list[Any]:
         """As written. Collect them from every batch, then pass them to `clean_labels`."""
-        from fasttextcat.io.reading.labels import column_labels
+        from fasttextcat.io.reading.labels import column_labels, marked_labels
 
+        if len(self._source.options.label_columns) > 1:
+            columns = self._records.columns.items()
+            if marks := {want.names[0]: a for want, a in columns if want.role == "label"}:
+                return marked_labels(marks, self._source)
         column = self._column("label")
         return [None] * len(self) if column is None else column_labels(column, self._source)
 

@@ -1,9 +1,8 @@
 """`read` and `read_batches`."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from operator import attrgetter
 from typing import Any
 
 from fasttextcat.errors import InputError
@@ -11,8 +10,8 @@ from fasttextcat.io.corpus import Corpus, is_matrix, stack_matrices
 from fasttextcat.io.labels import clean_labels
 from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths
 from fasttextcat.io.reading.batch import Batch, text_columns
-from fasttextcat.io.reading.source import Source
-from fasttextcat.io.shards import files
+from fasttextcat.io.reading.source import NoColumnError, Records, Source
+from fasttextcat.io.shards import files, parts_of
 
 
 class Batches(Iterator[Batch]):
@@ -20,7 +19,10 @@ class Batches(Iterator[Batch]):
 
     `usual_text` are a model's text columns. An input that has none of them is read by `text`.
     `output_format` says where kept values are bound, so that they can stay as the input has them.
+    `remembered` are the options with which a model's training data was read.
     """
+
+    blank: Batch | None = None  # has the columns of the last input that had no records
 
     def __init__(
         self,
@@ -28,13 +30,21 @@ class Batches(Iterator[Batch]):
         options: ReadOptions,
         usual_text: Sequence[str] = (),
         output_format: str | None = None,
+        remembered: Mapping[str, Any] | None = None,
     ) -> None:
-        self._sources = [Source(p, options, usual_text, output_format) for p in as_paths(paths)]
+        self._notices: list[str] = []
+        self._remembered = remembered
+        parts = [
+            p for path in as_paths(paths) for p in parts_of(path, options.format, self._notices)
+        ]
+        self._sources = [Source(path, options, usual_text, output_format) for path in parts]
+        folders = [source for source in self._sources if os.path.isdir(source.path)]
+        for source in folders:
+            source.has_siblings = len(folders) > 1
         if not self._sources:
             raise InputError("There are no files to read. Pass a path, or a list of paths.")
         self._sizes = [_size(source.path) for source in self._sources]
         self.bytes_total = None if None in self._sizes else sum(filter(None, self._sizes))
-        self._empty: list[str] = []
         self._batches = self._read()
 
     def __next__(self) -> Batch:
@@ -46,7 +56,7 @@ class Batches(Iterator[Batch]):
     @property
     def notices(self) -> list[str]:
         """What a user should know of the inputs so far; complete after the last batch."""
-        return [notice for source in self._sources for notice in source.notices] + self._empty
+        return [notice for source in self._sources for notice in source.notices] + self._notices
 
     def require_kept(self) -> None:
         """After the last batch, refuses a kept field that some input had in none of its records."""
@@ -55,14 +65,20 @@ class Batches(Iterator[Batch]):
                 raise source.lacks[0]
 
     def _read(self) -> Generator[Batch, None, None]:
-        from fasttextcat.io.reading.formats import choice
+        from fasttextcat.io.reading.trials import suited
 
         count = done = 0
         first = None
-        for source, size in zip(self._sources, self._sizes, strict=True):
+        for place, size in enumerate(self._sizes):
+            source = self._sources[place]
+            if self._remembered:
+                source = self._sources[place] = suited(source, self._remembered)
             count_before = count
             with closing(source):
-                for records in filter(attrgetter("size"), choice.read(source)):
+                records = Records(0, {})
+                for records in _records(source):
+                    if not records.size:
+                        continue
                     batch = Batch(records, source, count, done + source.position, self.bytes_total)
                     first = first or (is_matrix(batch.texts), set(batch.kept))
                     _check_alike(batch, source, *first)
@@ -70,7 +86,18 @@ class Batches(Iterator[Batch]):
                     count += records.size
             done += size or source.position
             if count == count_before:
-                self._empty.append(f"{source.name} has no records.")
+                self._notices.append(f"{source.name} has no records.")
+                self.blank = Batch(records, source, count, done, self.bytes_total)
+
+
+def _records(source: Source) -> Iterator[Records]:
+    from fasttextcat.io.reading.formats import choice
+    from fasttextcat.io.reading.trials import advised
+
+    try:
+        yield from choice.read(source)
+    except NoColumnError as error:
+        raise advised(error, source) from None
 
 
 def _check_alike(batch: Batch, source: Source, are_matrices: bool, kept: set[str]) -> None:
@@ -95,7 +122,7 @@ def _size(path: str) -> int | None:
 def read_batches(
     paths: Paths,
     text: str | list[str] | None = None,
-    label: str | bool | None = None,
+    label: str | list[str] | bool | None = None,
     **options: Any,
 ) -> Batches:
     """Streams files, folders or standard input ("-") in bounded memory. See `ReadOptions`."""
@@ -105,7 +132,7 @@ def read_batches(
 def read(
     paths: Paths,
     text: str | list[str] | None = None,
-    label: str | bool | None = None,
+    label: str | list[str] | bool | None = None,
     **options: Any,
 ) -> Corpus:
     """Reads files, folders or standard input ("-") as one corpus. See `ReadOptions`."""
@@ -129,6 +156,10 @@ def read(
     corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks)
     corpus.notices = batches.notices
     if label or any(cell is not None for cell in corpus.labels):
-        corpus.labels, notices, _ = clean_labels(corpus.labels)
+        corpus.labels, notices, _ = clean_labels(
+            corpus.labels,
+            label_case=options.get("label_case", "auto"),
+            label_separator=options.get("label_separator"),
+        )
         corpus.notices += notices
     return corpus

@@ -37,7 +37,7 @@ class BlockParser(ABC):
         size = min(self.source.options.batch_bytes, LONGEST_RECORD)  # positions have 32 bits
         pending, after_return, last = b"", False, False
         while not last:
-            data, last = stream.extend(pending, max(size, len(pending))), stream.ended
+            data, last = stream.extend(pending, max(size, _more_than(pending))), stream.ended
             if after_return:  # a CR LF may lie across two blocks
                 data, after_return = data.removeprefix(b"\n"), False
             if not data:
@@ -45,10 +45,7 @@ class BlockParser(ABC):
             records, used = self.parse(data, last)
             pending, after_return = data[used:], used == len(data) and data.endswith(b"\r")
             if len(pending) > LONGEST_RECORD:
-                raise InputError(
-                    f"{self.source.name}, line {self.line}: the record has no end within "
-                    f"{LONGEST_RECORD >> 20} MB. Look for an unclosed quote, or check --format."
-                )
+                raise _too_long(f"{self.source.name}, line {self.line}")
             yield records
 
     def parse_lines(
@@ -105,6 +102,27 @@ class BlockParser(ABC):
         return Records(len(rows), columns, errors)
 
 
+def _too_long(place: str) -> InputError:
+    return InputError(
+        f"{place}: the record has no end within {LONGEST_RECORD >> 20} MB. "
+        "Look for an unclosed quote, or check --format."
+    )
+
+
+def _more_than(held: bytes) -> int:
+    """How much to read next: as much again, but only just past the limit."""
+    return min(len(held), LONGEST_RECORD + 1 - len(held))
+
+
+def whole_record(stream: Stream) -> bytes:
+    data = bytearray()
+    while part := stream.take(1 << 20):
+        data += part
+        if len(data) > LONGEST_RECORD:
+            raise _too_long(stream.name)
+    return bytes(data)
+
+
 def end_of_lines(data: bytes, last: bool = False) -> int:
     """Where the last whole line ends."""
     if last:
@@ -121,8 +139,10 @@ def first_lines(stream: Stream, enough: Callable[[bytes], object]) -> bytes:
     """The stream's first whole lines, read until they are `enough`, and left to be read again."""
     data = b""
     while True:
-        data += stream.take(max(1 << 16, len(data)))
+        data += stream.take(max(1 << 16, _more_than(data)))
         lines = data[: end_of_lines(data, stream.ended)]
         if stream.ended or enough(lines):
             stream.put_back(data)
             return lines
+        if len(data) > LONGEST_RECORD:
+            raise _too_long(f"{stream.name}, line {count_lines(lines, len(lines)) + 1}")

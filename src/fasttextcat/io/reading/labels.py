@@ -1,29 +1,57 @@
-"""A column's cells as labels."""
-
-import ast
-import json
-from contextlib import suppress
+"""A column's cells, or a column for each label, as labels."""
 
 import numpy as np
 import pyarrow as pa
 
 import fasttextcat.io.arrow as arrow
+from fasttextcat._data.label_cells import as_mark, meaning_of
 from fasttextcat.errors import InputError
+from fasttextcat.io.options import NO_LABEL_SEPARATOR
 from fasttextcat.io.reading.source import Source
 
 
 def column_labels(column: pa.Array, source: Source) -> list[object]:
     """An Arrow column's labels, not yet cleaned. Equal labels share one object."""
     column = _as_plain_labels(column, source)
-    is_json = column.type == arrow.JSON
-    if not is_json and column.type != arrow.STRING:
-        return arrow.to_values(column)
-    kinds, indices = arrow.distinct(column.storage if is_json else column)
-    cells = arrow.to_values(arrow.as_json(kinds) if is_json else kinds)
+    if column.type not in (arrow.JSON, arrow.STRING):
+        cells = arrow.to_values(column)
+        has_objects = pa.types.is_struct(getattr(column.type, "value_type", column.type))
+        return [_meaning(cell, source) for cell in cells] if has_objects else cells
+    cells, indices = _distinct(column)
     labels = np.empty(len(cells), object)
     for position, cell in enumerate(cells):
-        labels[position] = _split(cell, source) if isinstance(cell, str) else cell
+        labels[position] = _meaning(cell, source)
     return labels[arrow.int32_view(indices)].tolist()
+
+
+def marked_labels(columns: dict[str, pa.Array], source: Source) -> list[object]:
+    """For each record, the names of the columns that mark it."""
+    marks = []
+    for name, column in columns.items():
+        if pa.types.is_nested(column.type):
+            column = arrow.from_strings(list(map(str, arrow.to_values(column))))
+        cells, indices = _distinct(column)
+        try:
+            given = [as_mark(cell, name) for cell in cells]
+        except InputError as error:
+            raise InputError(f"{source.name}: {error} Otherwise give --label once.") from None
+        codes = arrow.int32_view(indices)
+        if False in given:
+            n_gaps = np.count_nonzero(np.array([mark is None for mark in given])[codes])
+            source.count("empty cells in the columns of labels, read as 0", int(n_gaps))
+        marks.append(np.array(given, bool)[codes])
+    rows, places = np.nonzero(np.stack(marks, axis=1))
+    names = np.array(list(columns), object)[places].tolist()
+    starts = np.searchsorted(rows, np.arange(len(marks[0]) + 1)).tolist()
+    return list(map(names.__getitem__, map(slice, starts, starts[1:])))
+
+
+def _distinct(column: pa.Array) -> tuple[list[object], pa.Array]:
+    if column.type == pa.null():
+        column = arrow.cast(column, arrow.STRING)
+    is_json = column.type == arrow.JSON
+    kinds, indices = arrow.distinct(column.storage if is_json else column)
+    return arrow.to_values(arrow.as_json(kinds) if is_json else kinds), indices
 
 
 def _as_plain_labels(column: pa.Array, source: Source) -> pa.Array:
@@ -43,28 +71,22 @@ def _as_plain_labels(column: pa.Array, source: Source) -> pa.Array:
         ) from None
 
 
-def _split(cell: str, source: Source) -> object:
+def _meaning(cell: object, source: Source) -> object:
     """A cell's several labels as a list, or its one label."""
-    separator, is_plural = source.options.label_separator, source.label_column == "labels"
-    listed = cell.strip()
-    may_be_list = listed.startswith(("[" if is_plural else "[]", '["', "['"))
-    if may_be_list and (labels := _parsed_list(listed)) is not None:
-        return labels
+    try:
+        label = meaning_of(cell)
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from None
+    separator = source.options.label_separator
+    if not isinstance(label, str) or separator == NO_LABEL_SEPARATOR:
+        return label
     if separator:
-        return cell.split(separator)
-    if is_plural and not isinstance(source.options.label, str) and set(cell) & set(",;|"):
+        return label.split(separator)
+    is_plural = source.label_column == "labels" and not source.options.label_columns
+    if is_plural and (marks := [mark for mark in ",;|" if mark in label]):
         raise InputError(
-            f"{source.name} has {cell!r:.60} in its column 'labels', which may be one label or "
-            "several. Pass --label-separator for several, or --label labels for one."
+            f"{source.name} has {label!r:.60} in its column 'labels', which may be one label or "
+            f"several. Pass --label-separator {marks[0]!r} for several, or "
+            "--label-separator 'none' for one."
         )
-    return cell
-
-
-def _parsed_list(text: str) -> list[object] | None:
-    """A list of labels in JSON, or in Python's notation, which pandas writes."""
-    for parse in json.loads, ast.literal_eval:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(labels := parse(text), list):
-                # A model file could not hold a set, bytes or half of an emoji.
-                return json.loads(json.dumps(labels, ensure_ascii=False).encode())
-    return None
+    return label

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from fasttextcat.errors import InputError
+from fasttextcat.errors import InputError, worded
 from fasttextcat.io.faults import BadRecord, excerpt, printable
 from fasttextcat.io.json_lines import JsonLines
-from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names, fold
+from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names, as_typed, fold
+from fasttextcat.io.shards import partition_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,6 +20,22 @@ if TYPE_CHECKING:
     from fasttextcat.io.reading.stream import Stream
 
 HEADER_SEARCH_ROWS = 100
+USUAL_LABELS = ("label", "labels")
+
+
+class NoColumnError(InputError):
+    """An input lacks the columns of some `roles`."""
+
+    roles: Collection[str] = ()
+    columns: Sequence[str] = ()
+    advice = ""  # for want of a suggestion
+    suggestion: Mapping[str, object] | None = None  # options that are likely to work
+
+    def suggesting(self, options: Mapping[str, object]) -> NoColumnError:
+        cause = str(self) if "columns" in options else str(self).removesuffix(self.advice)
+        error = NoColumnError(f"{cause} This is likely to work: {as_typed(options)}")
+        error.suggestion = options
+        return error
 
 
 class Wanted(NamedTuple):
@@ -36,22 +53,23 @@ class Records:
     errors: dict[int, str] = field(default_factory=dict)
     matrix: csr_matrix | None = None  # in place of texts
     lines: JsonLines | None = None  # in place of kept columns
+    metadata: dict[bytes, bytes] | None = None  # of a Parquet file
 
 
+VERDICT = Wanted("verdict", ("answer",), required=False)  # on the label, in Prodigy's exports
 _PLAIN_TEXT = Wanted("text", ("text",))
 
 
 def _wanted_columns(options: ReadOptions, usual_text: Sequence[str]) -> list[Wanted]:
     names = as_names(options.text or usual_text)
     wanted = [Wanted("text", (name,)) for name in names] or [_PLAIN_TEXT]
-    for role, choice, usual in (
-        ("label", options.label, ("label", "labels")),
-        ("id", options.id, ("id",)),
-    ):
-        if choice is None or choice is True:
-            wanted.append(Wanted(role, usual, required=bool(choice)))
-        elif choice is not False:
-            wanted.append(Wanted(role, (str(choice),)))
+    wanted += [Wanted("label", (name,)) for name in options.label_columns]
+    if options.label is None or options.label is True:
+        wanted.append(Wanted("label", USUAL_LABELS, required=bool(options.label)))
+    if options.id is None or options.id is True:
+        wanted.append(Wanted("id", ("id",), required=bool(options.id)))
+    elif options.id is not False:
+        wanted.append(Wanted("id", (str(options.id),)))
     return wanted + [Wanted("keep", (name,)) for name in as_names(options.keep)]
 
 
@@ -86,13 +104,43 @@ class Source:
         self.name = "standard input" if path == STANDARD_STREAM else printable(path)
         self.options = options
         self.wanted = _wanted_columns(options, usual_text)
+        self._usual_text = usual_text
         self._may_fall_back = bool(usual_text) and not options.text
         self.format, self.output_format = options.format, output_format
         self.lacks: list[InputError] = []  # kept fields that turned out to be in no record
         self.label_column = ""  # as the input names it
         self.bytes_done = 0  # kept by the formats that have no stream
+        self.remarks: list[str] = []  # notices, less the input's name
+        self.has_siblings = False  # whether it is one of several folders
+        self._partition = partition_of(path)
         self._counts: Counter[str] = Counter()
         self._stream: Stream | None = None
+
+    def with_options(self, options: ReadOptions) -> Source:
+        """The same input, not yet read."""
+        twin = Source(self.path, options, self._usual_text, self.output_format)
+        twin.has_siblings = self.has_siblings
+        return twin
+
+    def choose_labels(self, names: list[str]) -> None:
+        """Settles on the label columns that the input itself declares."""
+        self.options = replace(self.options, label=names)
+        self.wanted = _wanted_columns(self.options, self._usual_text)
+
+    def want_only(self, role: str) -> None:
+        self.wanted = [wanted for wanted in self.wanted if wanted.role == role]
+        self._may_fall_back = False
+
+    def role_of(self, name: str) -> str | None:
+        return next((wanted.role for wanted in self.find([name])), None)
+
+    def partition_values(self) -> dict[Wanted, str | None]:
+        """The wanted columns that the path gives, for an input that lacks them itself."""
+        if not self._partition:
+            return {}
+        values = list(self._partition.values())
+        found = _fits((w for w in self.wanted if w.role != "text"), list(self._partition))
+        return {wanted: values[fits[-1]] for wanted, fits in found.items()}
 
     def stream(self, *, binary: bool = False) -> Stream:
         """The input's `Stream`, opened on first use."""
@@ -118,11 +166,12 @@ class Source:
     @property
     def notices(self) -> list[str]:
         counts = [f"{self.name}: {what}: {number:,}." for what, number in self._counts.items()]
+        counts += [worded(f"{self.name} {remark}.") for remark in self.remarks]
         return counts + [f"{error} It was kept as null." for error in self.lacks]
 
     def reject(self, place: str, problem: BadRecord) -> str:
         """Stops at a bad record or, if those are to be marked, gives the reason."""
-        reason = f"{self.name}, {place}: {problem}"
+        reason = worded(f"{self.name}, {place}: {problem}")
         if self.options.on_error == "stop":
             raise InputError(reason) from None
         self.count("bad records, marked")
@@ -136,7 +185,7 @@ class Source:
         return found
 
     def missing(self, found: Iterable[Wanted]) -> list[Wanted]:
-        present = set(found)
+        present = {*found, *self.partition_values()}
         return [w for w in self._wanted_with(present) if w.required and w not in present]
 
     def has_columns(self, names: Sequence[str]) -> bool:
@@ -174,7 +223,7 @@ class Source:
         self.choose_text(names := [*names, *nested])
         found = self.find(names)
         if not partly and self.missing(found):
-            raise self.no_column(self.missing(found)[0], names)
+            raise self.no_column(self.missing(found), names)
         for wanted, fits in found.items():
             if len(fits) > 1 and (wanted.required or wanted.role != "id"):
                 rivals = " and ".join(f"{names[i]!r} (column {i + 1})" for i in fits)
@@ -184,24 +233,34 @@ class Source:
                 )
             if wanted.role == "label":
                 self.label_column = fold(names[fits[0]])
+        if self.label_column in USUAL_LABELS:
+            found |= _fits([VERDICT], names)
         return {wanted: fits[0] for wanted, fits in found.items()}
 
-    def no_column(self, wanted: Wanted, names: Sequence[str], advice: str = "") -> InputError:
+    def no_column(
+        self, missing: Sequence[Wanted], names: Sequence[str], advice: str = ""
+    ) -> NoColumnError:
         shown = [excerpt(name, 30) for name in names if name.strip()]
         listing = ", ".join(shown[:20]) + ", ..." * (len(shown) > 20)
-        how = "" if wanted.role == "keep" else f"; choose one with --{wanted.role}"
-        return InputError(
-            f"{self.name} has no column {' or '.join(map(repr, wanted.names))}. "
-            f"Its columns are {listing or 'unnamed'}{how}.{advice}"
+        roles = list(dict.fromkeys(wanted.role for wanted in missing))
+        flags = [f"--{role}" for role in roles if role != "keep"]
+        how = f"; choose {'one' if len(missing) == 1 else 'them'} with {' and '.join(flags)}"
+        absent = ", and no column ".join(" or ".join(map(repr, w.names)) for w in missing)
+        error = NoColumnError(
+            f"{self.name} has no column {absent}. "
+            f"Its columns are {listing or 'unnamed'}{how * bool(flags)}.{advice}"
         )
+        error.roles, error.columns, error.advice = roles, list(names), worded(advice)
+        return error
 
     def no_header(self, rows: Sequence[Sequence[str]], advice: str = "") -> InputError:
         """The error for a table in which no row names the columns, about the likeliest one."""
         if not rows:
             return InputError(f"{self.name} is empty.")
+        rows = [row for row in rows if not self.has_columns(row)] or [[]]  # others are records
         best = max(rows, key=lambda row: (len(self.find(row)), min(sum(map(bool, row)), 2)))
         advice = " If there is no header, name the columns with --columns." + advice
-        return self.no_column(self.missing(self.find(best))[0], best, advice)
+        return self.no_column(self.missing(self.find(best)), best, advice)
 
     def given_names(self, width: int) -> list[str]:
         """The column names of a table that has no header."""

@@ -1,21 +1,22 @@
 """A file or standard input as a stream of decompressed UTF-8 bytes."""
 
 import codecs
+import lzma
 import os
 import select
 import stat
 import sys
 import time
+import zlib
 from contextlib import ExitStack
 from io import BufferedReader
-
-import pyarrow as pa
+from zipfile import BadZipFile
 
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import undecodable
-from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.io.options import STANDARD_STREAM, is_zip
+from fasttextcat.io.reading.packing import Readable, open_member, unpacker, unpacking_error
 
-_MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _PIPE_PAUSE = 0.002  # seconds of silence that end a batch
 _PIPE_PATIENCE = 0.05  # and the longest that a steady trickle may hold one back
 
@@ -23,7 +24,7 @@ _PIPE_PATIENCE = 0.05  # and the longest that a steady trickle may hold one back
 class Stream:
     def __init__(self, path: str, name: str, encoding: str | None) -> None:
         """With no encoding, the bytes are left as they are. The parsers check UTF-8."""
-        self._name, self._encoding = name, encoding
+        self.name, self._encoding = name, encoding
         self._ahead = b""
         self._closer = ExitStack()
         self._file: BufferedReader
@@ -38,11 +39,17 @@ class Stream:
         self._exhausted = not self._start
         self.position = 0  # in the file, before decompression
         self.closed = False
-        codec = next((c for magic, c in _MAGIC.items() if self._start.startswith(magic)), None)
-        self._unpacked = codec and pa.CompressedInputStream(pa.PythonFile(self, "r"), codec)
-        self._is_plain = not (codec or is_recoded or self._is_pipe or path == STANDARD_STREAM)
-        if encoding:
-            self.put_back(self.take(1 << 16).removeprefix(codecs.BOM_UTF8))
+        self._is_archive = is_zip(path)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self._unpacked: Readable | None = (
+                open_member(self._file, path) if self._is_archive else unpacker(self, self._start)
+            )
+            is_changed = self._unpacked or is_recoded
+            self._is_plain = not (is_changed or self._is_pipe or path == STANDARD_STREAM)
+            if encoding:
+                self.put_back(self.take(1 << 16).removeprefix(codecs.BOM_UTF8))
+            on_failure.pop_all()
 
     def close(self) -> None:
         self.closed = True
@@ -103,16 +110,18 @@ class Stream:
         try:
             data: bytes = self._unpacked.read(size) if self._unpacked else self.read(size)
             self._exhausted = not data
+            if self._is_archive:
+                self.position = self._file.tell()
             if self._decoder:
                 return self._decoder.decode(data, not data).encode()
         except UnicodeDecodeError as error:
-            raise InputError(f"{self._name}: {undecodable(error, self._encoding)}") from None
+            raise InputError(f"{self.name}: {undecodable(error, self._encoding)}") from None
         except UnicodeError as error:
-            raise InputError(f"{self._name} does not fit --encoding: {error}.") from None
-        except OSError as error:
-            if error.errno:
+            raise InputError(f"{self.name} does not fit --encoding: {error}.") from None
+        except (OSError, EOFError, lzma.LZMAError, zlib.error, BadZipFile) as error:
+            if getattr(error, "errno", None):
                 raise
-            raise InputError(f"{self._name} is damaged or cut short: {error}") from None
+            raise unpacking_error(self.name, error) from None
         return data
 
 

@@ -26,15 +26,26 @@ class ParquetSink:
     When a type has to widen, the rows so far are written again.
     """
 
-    def __init__(self, file: BinaryIO, names: Sequence[str]) -> None:
-        self._file = file
+    def __init__(
+        self, file: BinaryIO, names: Sequence[str], n_kept: int, metadata: Mapping[bytes, bytes]
+    ) -> None:
+        """The first `n_kept` columns keep their dictionaries, which are a frame's categories."""
+        self._file, self._n_kept = file, n_kept
+        # Other programs' metadata lists the columns too, and would hide the new ones from them.
+        self._metadata = {key: value for key, value in metadata.items() if key == b"pandas"}
         self._schema = pa.schema(dict.fromkeys(names, pa.null()))
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
         self._writer: parquet.ParquetWriter = None
 
     def prepare(self, columns: Mapping[str, Array]) -> Callable[[], None]:
-        batch = pa.record_batch([_decoded(c) for c in columns.values()], names=list(columns))
+        arrays = [
+            column
+            if place < self._n_kept and pa.types.is_dictionary(column.type)
+            else _decoded(column)
+            for place, column in enumerate(columns.values())
+        ]
+        batch = pa.record_batch(arrays, names=list(columns))
         return partial(self._add, batch)
 
     def _add(self, batch: pa.RecordBatch) -> None:
@@ -56,7 +67,7 @@ class ParquetSink:
         kinds = self._schema.types
         for batch in self._waiting:
             kinds = list(map(_wider, kinds, batch.schema.types))
-        schema = pa.schema(zip(self._schema.names, kinds, strict=True))
+        schema = pa.schema(zip(self._schema.names, kinds, strict=True), self._metadata)
         if self._writer is None:
             self._open(schema)
         elif schema != self._schema:
@@ -117,6 +128,8 @@ def _decoded(column: Array) -> Array:
 
 def _wider(first: pa.DataType, second: pa.DataType) -> pa.DataType:
     """A type that holds the values of both."""
+    if first != second and pa.null() not in (first, second):
+        first, second = (x.value_type if pa.types.is_dictionary(x) else x for x in (first, second))
     try:
         schemas = [pa.schema({"column": kind}) for kind in (first, second)]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]

@@ -142,13 +142,21 @@ def open_output(target: str) -> AbstractContextManager[BinaryIO]:
 
 @contextmanager
 def writer_to(
-    file: BinaryIO, format: str, codec: str | None, keep: Sequence[str], fields: Sequence[str]
+    file: BinaryIO,
+    format: str,
+    codec: str | None,
+    keep: Sequence[str],
+    fields: Sequence[str],
+    metadata: Mapping[bytes, bytes] | None = None,
 ) -> Iterator[Writer]:
+    """`metadata` is that of the Parquet file from which all the kept columns come."""
     if (format in _BINARY_FORMATS or codec) and file.isatty():
         raise InputError("This output is not text, so it needs a file. Name one with -o.")
     keep, fields = as_names(keep), as_names(fields)
     names = output_names(keep, fields)
-    sink = _sink(file, names, format, codec)
+    sink = _sink(
+        file, names, format, codec, len(keep), metadata if names[: len(keep)] == keep else None
+    )
     try:
         yield Writer(sink, keep, fields, names)
         sink.close()
@@ -156,7 +164,14 @@ def writer_to(
         sink.abandon()
 
 
-def _sink(file: BinaryIO, names: list[str], format: str, codec: str | None) -> Sink:
+def _sink(
+    file: BinaryIO,
+    names: list[str],
+    format: str,
+    codec: str | None,
+    n_kept: int,
+    metadata: Mapping[bytes, bytes] | None,
+) -> Sink:
     if format == "excel":
         from fasttextcat.io.writing.workbook_sink import WorkbookSink
 
@@ -164,7 +179,7 @@ def _sink(file: BinaryIO, names: list[str], format: str, codec: str | None) -> S
     if format == "parquet":
         from fasttextcat.io.writing.parquet_sink import ParquetSink
 
-        return ParquetSink(file, names)
+        return ParquetSink(file, names, n_kept, metadata or {})
     from fasttextcat.io.writing.text_sink import TextSink
 
     return TextSink(file, names, format, codec)

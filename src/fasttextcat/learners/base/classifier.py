@@ -6,11 +6,13 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix, SampleWeight
 from fasttextcat._base.estimator import Tags
+from fasttextcat._data.label_layouts import label_names
 from fasttextcat._data.labels import LabelColumn, as_label_column, holds_label_sets
 from fasttextcat._data.matrices import as_sample_weights
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.routing import RoutingMixin
+from fasttextcat.metrics.label_matrix import label_matrix
 
 
 class Classifier(RoutingMixin):
@@ -27,10 +29,14 @@ class Classifier(RoutingMixin):
         answers, column = self.predict(X), as_label_column(y)
         self._check_truth(column, len(answers))
         if self.answers_as_matrix_:
+            if label_names(y):
+                column = label_matrix(y, self.classes_).marks.toarray()
             right = (answers == column).all(axis=1)
         elif self.multilabel_:
+            label_matrix(column, self.classes_)  # refuses "0" for 0
             right = list(map(set.__eq__, map(set, answers), map(set, column)))
         else:
+            label_matrix(column, self.classes_)
             right = answers == np.asarray(column, getattr(column, "dtype", object))
         return float(np.average(right, weights=as_sample_weights(sample_weight, len(right))))
 

@@ -9,7 +9,7 @@ import numpy as np
 from fasttextcat._base.arrays import Array, Codes, Labels, Matrix, SampleWeight
 from fasttextcat._base.estimator import refitting
 from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.labels import UNLABELLED, as_label_column, encode_labels
+from fasttextcat._data.labels import UNLABELLED, as_column, encode_labels
 from fasttextcat._data.matrices import as_rows
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat.errors import InputError
@@ -68,9 +68,11 @@ def batch_targets(y: Labels, n_rows: int, classes: Labels, sample_weight: Sample
     targets = as_targets(y, n_rows, sample_weight, min_classes=0)
     if classes is None:
         return targets
-    named, codes = encode_labels(as_label_column(classes))
+    named, codes = encode_labels(as_column(classes))
     if (codes == UNLABELLED).any():
         raise InputError("classes holds a missing value (None or NaN). Leave it out.")
+    if targets.came_as_matrix and len(named) == targets.n_classes:
+        return targets
     return _among(targets, named)[0]
 
 
@@ -81,10 +83,16 @@ def renumbered(labels: Rows, moved: Codes, n_classes: int) -> Rows:
 
 def _among(targets: Targets, others: Array) -> tuple[Targets, Codes]:
     """The targets with these other classes too, and the places that those have among all."""
-    if others.dtype.kind == targets.classes.dtype.kind:
+    is_alike = others.dtype.kind == targets.classes.dtype.kind
+    if targets.came_as_matrix and not is_alike and len(others) == targets.n_classes:
+        return replace(targets, classes=others), np.arange(len(others), dtype=np.int32)
+    if is_alike:
         classes, codes = encode_labels(np.concatenate([others, targets.classes]))
     else:
         classes, codes = encode_labels(others.tolist() + targets.classes.tolist())
+    if len(classes) == len(others):  # with no new class, a frame's columns keep their order
+        order = codes[: len(others)]
+        classes, codes = classes[order], np.argsort(order).astype(np.int32)[codes]
     moved, own = codes[: len(others)], codes[len(others) :]
     if targets.label_sets is None:
         return replace(targets, classes=classes, codes=own[targets.codes]), moved

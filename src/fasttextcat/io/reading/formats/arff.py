@@ -7,7 +7,7 @@ import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, excerpt
 from fasttextcat.io.reading.blocks import BlockParser, end_of_lines
-from fasttextcat.io.reading.source import Records, Source, Wanted
+from fasttextcat.io.reading.source import NoColumnError, Records, Source, Wanted
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _VALUE = rf"""({_QUOTED}|(?!['"])[^,\t%{{}}]*+)"""
@@ -15,6 +15,8 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNOREC
 _FIRST_CHOICE = re.compile(rf"\{{\s*{_VALUE}")
 _DENSE_FIELD = re.compile(rf" *+{_VALUE} *+(?:(\s*+,\s*+|\t\s*+(?!%))|\s*+(?:%.*)?$)")
 _SPARSE_FIELD = re.compile(rf"\s*+(\d{{1,9}})\s++{_VALUE}\s*+(?:,|(?=\}}))")
+_N_LABELS = re.compile(r"-C\s+(-?\d+)")  # MEKA's: the first so many attributes, or the last
+_BINARY = re.compile(r"\{\W*(?:0\W+1|1\W+0)\W*\}")
 _WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
 _ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|[nrt\\'\"%])")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
@@ -52,6 +54,8 @@ class _Parser(BlockParser):
         super().__init__(source)
         self.names: list[str] = []
         self.kinds: list[str] = []
+        self.binary: list[str] = []  # the attributes whose values are 0 and 1
+        self.n_labels = 0
         self.omitted: Row = []  # what a sparse row means by leaving each attribute out
         self.positions: dict[Wanted, int] | None = None
 
@@ -82,10 +86,14 @@ class _Parser(BlockParser):
             kind = "nominal" if choice else attribute[2].split()[0].lower()
             self.names.append(_value(attribute[1]) or "?")
             self.kinds.append(kind)
+            if _BINARY.match(attribute[2]):
+                self.binary.append(self.names[-1])
             self.omitted.append(_value(choice[1]) if choice else "" if kind == "string" else "0")
         elif line.lower().startswith("@data"):
             self.positions = self._locate()
-        elif not line.lower().startswith("@relation"):
+        elif line.lower().startswith("@relation"):
+            self.n_labels = int(count[1]) if (count := _N_LABELS.search(line)) else 0
+        else:
             raise InputError(
                 f"{self.source.name} has {excerpt(line)} where an ARFF header has @relation, "
                 "@attribute or @data. If it is another kind of file, say which with --format."
@@ -94,6 +102,9 @@ class _Parser(BlockParser):
     def _locate(self) -> dict[Wanted, int]:
         """As in Weka, the text is by default the string attribute, and the label the last one."""
         source = self.source
+        if self.n_labels and source.options.label in (None, True):
+            names, n_labels = self.names, self.n_labels
+            source.choose_labels(names[:n_labels] if n_labels > 0 else names[n_labels:])
         source.keep_every(self.names)
         found = source.locate(self.names, partly=True)
         strings, nominals = (
@@ -106,12 +117,20 @@ class _Parser(BlockParser):
             found |= {wanted: strings[0] for wanted in plain if wanted.role == "text"}
         is_last = nominals[-1:] == [len(self.names) - 1]
         for wanted in source.wanted:
-            is_usual_label = wanted.role == "label" and not isinstance(source.options.label, str)
-            if is_usual_label and (is_last or len(nominals) == 1):
-                found.setdefault(wanted, nominals[-1])
+            is_usual_label = wanted.role == "label" and not source.options.label_columns
+            if is_usual_label and wanted not in found and (is_last or len(nominals) == 1):
+                self._refuse_several_labels(self.names[nominals[-1]])
+                found[wanted] = nominals[-1]
         if missing := source.missing(found):
-            raise source.no_column(missing[0], self.names)
+            raise source.no_column(missing, self.names)
         return found
+
+    def _refuse_several_labels(self, last: str) -> None:
+        if len(self.binary) > 1 and last in self.binary and last.lower().strip("@_") != "class":
+            raise NoColumnError(
+                f"{self.source.name} has {len(self.binary):,} attributes of 0 and 1, and each may "
+                "be a label. Name the one label, or each of several, with --label."
+            ).suggesting({"label": self.binary})
 
     def _dense(self, line: str) -> Row:
         row: Row = []

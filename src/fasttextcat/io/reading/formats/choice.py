@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from fasttextcat.io.options import STANDARD_STREAM, format_and_codec
+from fasttextcat.errors import InputError
+from fasttextcat.io.options import STANDARD_STREAM, input_format, is_zip
 from fasttextcat.io.reading.blocks import first_lines
+from fasttextcat.io.reading.formats.exports import accepted
+from fasttextcat.io.reading.packing import only_member
 from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Records, Source
 
 _MODULES = {"csv": "delimited", "tsv": "delimited", "fasttext": "lines"}
@@ -18,6 +21,17 @@ _SIGNS = {
     "svmlight": rb"(?:\s|#[^\r\n]*)*+[-+\d.,]+(?:[ \t]+(?:qid|\d+):[-+\d.eE]+)+[ \t]*(?![^#\r\n])",
     "fasttext": rb"(?s)(?:.*?\s)??__label__\S",
 }
+_NOT_READ = {
+    "YAML": r"ya?ml",
+    "XML": r"xml",
+    "A tar archive": r"tgz|tar(?:\.\w+)?",
+    "This kind of archive": r"7z|rar|lz4",
+    "Arrow's own format": r"arrow|feather",
+    "A pickle": r"pkl|pickle",
+    "spaCy's binary format": r"spacy",
+    "A database": r"db|sqlite3?",
+    "A document": r"pdf|docx?",
+}
 _NAME = r'"?[^\W\d][\w.-]{0,30}(?: [\w.-]{1,20})?"?'
 _HEADER = re.compile(rf"[,;]?{_NAME}(?:[,;\t|]{_NAME})+")
 
@@ -25,9 +39,20 @@ _HEADER = re.compile(rf"[,;]?{_NAME}(?:[,;\t|]{_NAME})+")
 def read(source: Source) -> Iterator[Records]:
     if source.path != STANDARD_STREAM and os.path.isdir(source.path):
         source.format = "folder"
-    name = source.format = source.format or format_and_codec(source.path)[0] or _guess(source)
+    name = source.format = source.format or _named(source) or _guess(source)
     module = import_module(f"{__package__}.{_MODULES.get(name, name)}")
-    yield from module.read(source)
+    yield from (accepted(records, source) for records in module.read(source))
+
+
+def _named(source: Source) -> str | None:
+    name = only_member(source.path) if is_zip(source.path) else source.path
+    for kind, extension in _NOT_READ.items():
+        if re.search(rf"\.(?:{extension})$", name.lower()):
+            raise InputError(
+                f"{source.name}: {kind} is not read. Unpack or convert it to CSV, JSON Lines or "
+                "Parquet. If it is one of those already, say which with --format."
+            )
+    return input_format(name)[0]
 
 
 def _guess(source: Source) -> str:
@@ -43,6 +68,12 @@ def _guess(source: Source) -> str:
     has_header = source.has_columns(cells) and "__label__" not in lines[0]
     if fitting and not (has_header and fitting[0] == "fasttext"):
         return fitting[0]
+    if has_header and len(cells) == 1 and not options.text and source.has_columns(["text"]):
+        source.remarks.append(
+            f"was read as one text a line, the first too. If {cells[0]!r} is a header, "
+            "pass --format 'csv'"
+        )
+        return "lines"
     is_table = (
         has_header
         or not source.has_columns(["text"])

@@ -23,16 +23,28 @@ class _Parser(BlockParser):
     def __init__(self, source: Source) -> None:
         names, self.dialect, line, is_quoted = read_header(source)
         super().__init__(source, line)
+        if source.options.keep_all and not names[-1].strip():
+            names = self._with_filled_columns(names)
         self.positions = source.locate(names)
         self.names, self.width = names, len(names)
         self.named_width = max(i for i, name in enumerate(names) if name.strip()) + 1
         self.first_width = 0
+        self.has_labels = any(wanted.role == "label" for wanted in self.positions)
         # Many programs write TSV with no quoting, so there a quote may be plain text.
         if self.dialect.separator == "\t" and source.options.quote is None and not is_quoted:
             self.dialect = self.dialect._replace(plain_width=self.width)
 
+    def _with_filled_columns(self, names: list[str]) -> list[str]:
+        """Names the last columns that have no name, as far as the first rows fill them."""
+        stream = self.source.stream()
+        stream.put_back(data := stream.take(1 << 16))
+        n_filled = Rows(data, 0, len(data), True, self.dialect).filled.max(initial=0)
+        first = max(i for i, name in enumerate(names) if name.strip()) + 1
+        return [f"Unnamed: {i}" if first <= i < n_filled else name for i, name in enumerate(names)]
+
     def parse(self, data: bytes, last: bool) -> tuple[Records, int]:
         rows = Rows(data, 0, len(data), last, self.dialect)
+        rows = self._with_backslashes(data, last, rows) or rows
         if not len(rows.ends):
             return Records(0, {}), 0
         end = int(rows.ends[-1])
@@ -60,10 +72,29 @@ class _Parser(BlockParser):
         self.line += len(lines) - 1
         return records, end
 
+    def _with_backslashes(self, data: bytes, last: bool, rows: Rows) -> Rows | None:
+        """Switches to Spark's escapes, if these rows are bad without them and better with them."""
+        if self.dialect.backslashes or self.dialect.quote != '"':
+            return None
+        if not (n_bad := self._count_bad(rows)):
+            return None
+        dialect = self.dialect._replace(backslashes=True)
+        escaped = Rows(data, 0, len(data), last, dialect)
+        if not len(escaped.ends) or 2 * self._count_bad(escaped) >= n_bad:
+            return None
+        self.dialect = dialect
+        return escaped
+
+    def _count_bad(self, rows: Rows) -> int:
+        misfits = (rows.widths < self.named_width) | (rows.filled > self.width)
+        return int(np.count_nonzero((misfits & (rows.filled > 0)) | (rows.bad_quotes >= 0)))
+
     def _is_empty(self, rows: Rows) -> arrow.Mask:
-        """In a table of one column, an empty text in quotes is still a record."""
+        """Where there are no labels, a row of empty cells is a record, so that answers line up."""
         is_blank = (rows.filled == 0) & (rows.bad_quotes < 0)
-        return is_blank & (rows.fields(0, is_blank)[2] == 0) if self.width == 1 else is_blank
+        if self.width == 1:  # an empty text is then in quotes
+            return is_blank & (rows.fields(0, is_blank)[2] == 0)
+        return is_blank if self.has_labels else is_blank & (rows.widths != self.width)
 
     def _is_header(self, rows: Rows) -> arrow.Mask:
         """Files joined end to end have several, each perhaps with a byte-order mark."""
@@ -85,7 +116,7 @@ class _Parser(BlockParser):
             row: BadRecord(
                 f"the field {excerpt(data[rows.bad_quotes[row] : rows.ends[row]].rstrip())} opens "
                 "with a quote but does not end with one. Double the quotes inside a quoted field, "
-                "or pass --quote none if quotes are plain text."
+                "or pass --quote 'none' if quotes are plain text."
             )
             for row in np.flatnonzero(rows.bad_quotes >= 0).tolist()
         }
@@ -119,6 +150,6 @@ class _Parser(BlockParser):
             if len(tabs) > 1 and set(tabs) == {self.width - 1}:
                 problems[row] = BadRecord(
                     f"this is either one record with a quoted field or {len(tabs)} records. Pass "
-                    "--quote '\"' for the first, or --quote none if quotes are plain text."
+                    "--quote '\"' for the first, or --quote 'none' if quotes are plain text."
                 )
         return problems

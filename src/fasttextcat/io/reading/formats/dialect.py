@@ -26,6 +26,7 @@ class Dialect(NamedTuple):
     quote: str
     padded: bool = False  # whether the spaces after a separator belong to it
     plain_width: int = 0  # a row with a bad quote and this many fields is read without quoting
+    backslashes: bool = False  # whether a quote inside quotes is \", as Spark writes it
 
 
 class Rows:
@@ -33,8 +34,9 @@ class Rows:
 
     def __init__(self, data: bytes, start: int, stop: int, last: bool, dialect: Dialect) -> None:
         self._data, self._quote = data, ord(dialect.quote) if dialect.quote else -1
+        self._backslashes = dialect.backslashes
         marks = ord(dialect.separator), self._quote, dialect.padded, dialect.plain_width
-        rows, self._fields = split_rows(data, start, stop, last, *marks)
+        rows, self._fields = split_rows(data, start, stop, last, *marks, dialect.backslashes)
         # `filled` is the width less any blank fields at the end. A bad quote is a position, or -1.
         self.starts, self.ends, self._firsts, self.widths, self.filled, self.bad_quotes = rows
 
@@ -59,4 +61,6 @@ class Rows:
         return fields.T
 
     def _texts(self, fields: NDArray[np.int32], present: arrow.Mask | None = None) -> arrow.Array:
-        return arrow.from_bytes(*unquote(self._data, fields, self._quote), present)
+        return arrow.from_bytes(
+            *unquote(self._data, fields, self._quote, self._backslashes), present
+        )

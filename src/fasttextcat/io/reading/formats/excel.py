@@ -12,6 +12,7 @@ import pyarrow as pa
 import fasttextcat.io.arrow as arrow
 from fasttextcat.errors import InputError, needs_extra
 from fasttextcat.io.options import fold
+from fasttextcat.io.reading.header_row import header_position
 from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Records, Source
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ def read(source: Source) -> Iterator[Records]:
     body = [row for row in table.rows if row != table.names or len(row) == 1]
     source.count("repeats of the header, skipped", len(table.rows) - len(body))
     positions = source.locate(table.names)
+    if any(wanted.role == "label" for wanted in positions):  # else answers must line up
+        body = list(filter(_is_filled, body))
     source.count("rows skipped above the header", table.rows_above)
     for start in range(0, len(body), _BATCH_ROWS):
         rows = body[start : start + _BATCH_ROWS]
@@ -59,7 +62,7 @@ def _column(cells: list[str], keeps_types: bool) -> arrow.Array:
 
 
 def _sheets(source: Source) -> dict[str, list[list[str]]]:
-    """The rows that are not empty, of each sheet that may hold the table."""
+    """The rows from the first value to the last, of each sheet that may hold the table."""
     with needs_extra("excel", "Reading a workbook"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -103,7 +106,12 @@ def _rows(sheet: CalamineSheet) -> list[list[str]]:
         if top >= first_row and covered and 0 <= column < len(covered[0]):
             for row in covered[1:]:
                 row[column] = covered[0][column] if any(row) else ""
-    return [row for row in rows if any(map(str.strip, row))]
+    filled = [number for number, row in enumerate(rows) if _is_filled(row)]
+    return rows[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _is_filled(row: list[str]) -> bool:
+    return any(map(str.strip, row))
 
 
 def _typed(cell: object) -> str:
@@ -138,7 +146,6 @@ def _choose_table(source: Source, sheets: dict[str, list[list[str]]]) -> _Table:
 def _table(source: Source, rows: list[list[str]]) -> _Table | None:
     if not source.options.has_header:
         return _Table(source.given_names(len(rows[0])), rows) if rows else None
-    for number, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        if source.has_columns(row):
-            return _Table(row, rows[number + 1 :], number)
-    return None
+    if (number := header_position(source, rows[:HEADER_SEARCH_ROWS])) is None:
+        return None
+    return _Table(rows[number], rows[number + 1 :], sum(map(_is_filled, rows[:number])))

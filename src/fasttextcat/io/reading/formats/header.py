@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from fasttextcat.errors import InputError
 from fasttextcat.io.faults import BadRecord, decoded
 from fasttextcat.io.reading.blocks import count_lines, first_lines
 from fasttextcat.io.reading.formats.dialect import NO_SEPARATOR, Dialect, Rows, character
+from fasttextcat.io.reading.header_row import header_position
 from fasttextcat.io.reading.source import HEADER_SEARCH_ROWS, Source
 
 _LINE = re.compile(rb"([^\r\n]*+)(?:\r\n|\r|\n|\Z)")
@@ -65,8 +66,11 @@ def _has_words(line: bytes) -> bool:
 def _first_fit(source: Source, head: bytes) -> _Row | None:
     readings = _readings(source, head)
     if source.options.has_header:
-        rows = chain.from_iterable(readings)
-        return next((row for row in rows if source.has_columns(row.cells)), None)
+        row = next((r for rows in readings for r in rows if source.has_columns(r.cells)), None)
+        if row is None or not _has_words(head[: row.start]):
+            return row
+        table = [r for rows in _readings(source, head) for r in rows if r.dialect == row.dialect]
+        return None if header_position(source, [r.cells for r in table]) is None else row
     # With no names to go by, the separator is the one that gives the most rows the same width.
     sample = [rows for rows in readings if rows]
     widths = Counter((row.dialect, len(row.cells)) for rows in sample for row in rows)
@@ -108,7 +112,10 @@ def _no_header(source: Source, head: bytes) -> InputError:
             decoded(line)
         except BadRecord as problem:
             return InputError(f"{source.name}, line 1: {problem}")
-    rows = [row.cells for readings in _readings(source, head) for row in readings]
+    rows = []
+    for readings in _readings(source, head):
+        if not any(source.has_columns(row.cells) for row in readings):  # else it is a record
+            rows += [row.cells for row in readings]
     if head.strip() and not rows:
         return InputError(f"{source.name} has no row that can be read. Check --quote.")
     return source.no_header(

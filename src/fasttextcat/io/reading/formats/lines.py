@@ -14,6 +14,7 @@ LABEL_PREFIX = "__label__"
 
 _SPACES = " \t\r\n"
 _LABEL = re.compile(rf"(?<![^ \t]){LABEL_PREFIX}([^ \t]*)[ \t]*")
+_JOINT = re.compile(rf"[,;|][ \t]*(?={LABEL_PREFIX})")  # as in __label__a,__label__b
 _LEADING_LABELS = rf"^(?:{LABEL_PREFIX}[^ \t]*(?:[ \t]+|$))+"
 _Row = tuple[str, str | list[str] | None]
 _NO_ROW: _Row = "", None
@@ -23,8 +24,9 @@ def read(source: Source) -> Iterator[Records]:
     return iter(_Parser(source))
 
 
-def _labels(line: str) -> str | list[str] | None:
-    labels = _LABEL.findall(line)
+def _labels(line: str, source: Source) -> str | list[str] | None:
+    labels = _LABEL.findall(_JOINT.sub(" ", line))
+    source.count("labels that go on past a no-break space", "\xa0" in "".join(labels))
     return labels if len(labels) > 1 else labels[0] if labels else None
 
 
@@ -71,7 +73,7 @@ class _Parser(BlockParser):
         text_starts = offsets[1:] - np.diff(arrow.int32_view(texts, 1))
         heads = arrow.from_spans(lines.buffers()[2], offsets[:-1], text_starts, everyone)
         kinds, indices = arrow.distinct(heads)
-        labels = arrow.from_values([_labels(head) for head in kinds.to_pylist()])
+        labels = arrow.from_values([_labels(head, self.source) for head in kinds.to_pylist()])
         return self._records(texts, arrow.call("take", labels, indices))
 
     def _one_by_one(self, lines: list[bytes]) -> Records:
@@ -84,4 +86,4 @@ class _Parser(BlockParser):
         if self.is_plain:
             return line, None
         line = line.strip(_SPACES)
-        return (_LABEL.sub("", line).rstrip(_SPACES), _labels(line)) if line else None
+        return (_LABEL.sub("", line).rstrip(_SPACES), _labels(line, self.source)) if line else None
