@@ -46,6 +46,10 @@ FORMS = {
     "records": records_of,
     "stream": lambda frame: iter(records_of(frame)),
     "named tuples": lambda frame: list(frame.itertuples(index=False)),
+    "series of dicts": lambda frame: pd.Series(records_of(frame)),
+    "typed amounts": lambda frame: frame.assign(
+        amount=[f"${x:.2f}" if x == x else "n/a" for x in frame.amount]
+    ),
     "dict": lambda frame: frame.to_dict("list"),
 }
 
@@ -117,6 +121,13 @@ def test_missing_and_unseen_values_are_ordinary(model):
     assert model.classify(blank).reason == "empty"
     assert model.classify(blank | {"tier": " GOLD ", "amount": "$12.50"}).label == "vip"
     assert model.classify(blank | {"body": TEXTS[0], "tier": "new"}).label == TOPICS[0]
+
+
+def test_flags_are_known_however_they_are_written(model):
+    for flags in NEW.urgent * 1, NEW.urgent * 1.0, NEW.urgent.map({True: "Yes", False: "no"}):
+        np.testing.assert_array_equal(
+            model.predict_proba(NEW.assign(urgent=flags)), model.predict_proba(NEW)
+        )
 
 
 def test_a_word_is_not_a_value(model):

@@ -1,8 +1,11 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from synthetic import texts_and_labels
 
 import fasttextcat as ftc
@@ -50,3 +53,36 @@ def test_a_bad_number_and_a_lacking_column_are_named(command, data, jsonl):
     assert "'amount' has 'lots'" in command("train", bad, "-o", "m.ftc", *OPTIONS).err
     command("train", data, "-o", "m.ftc", *OPTIONS)
     assert "'tier'" in command("predict", "m.ftc", jsonl("n.jsonl", body=["a"], amount=[1])).err
+
+
+def test_a_typed_number_is_not_read_by_the_mark_of_the_training_file(command, data, jsonl):
+    command("train", data, "-o", "m.ftc", *OPTIONS)
+    one = {"body": ["ba"], "tier": ["gold"], "amount": [3.456]}
+    parquet.write_table(pa.table(one), "one.parquet")
+    Path("one.csv").write_text("body;tier;amount\nba;gold;3.456\n")
+    found = command("predict", "m.ftc", jsonl("one.jsonl", **one), "one.parquet", "one.csv").records
+    assert [record["label"] for record in found] == ["vip", "vip", "review"]
+
+
+def test_a_record_with_a_bad_number_can_be_marked(command, data, jsonl):
+    command("train", data, "-o", "m.ftc", *OPTIONS)
+    bad = jsonl("bad.jsonl", body=["ba"] * 3, tier=["gold"] * 3, amount=[1, "tbd", 2])
+    found = command("predict", "m.ftc", bad, "--on-error", "mark").records
+    assert [record["label"] for record in found] == ["vip", None, "vip"]
+    assert "record 2: 'amount' has 'tbd'" in found[1]["reason"]
+
+
+def test_a_partition_can_be_a_category_and_the_label_cannot(command):
+    table = pa.table({"body": TEXTS, "tier": TIERS, "amount": AMOUNTS, "label": LABELS})
+    parquet.write_to_dataset(table, "parts", ["tier"])
+    assert "accuracy 0.9" in command("train", "parts", "-o", "m.ftc", *OPTIONS).out
+    for more in ["--category", "label"], ["--number", "tier"]:
+        assert "named twice" in command("train", "parts", "-o", "m.ftc", *OPTIONS, *more).err
+    assert "likely" not in command("train", "parts", "-o", "m.ftc", *OPTIONS, "--number", "x").err
+
+
+def test_read_gives_a_table_that_fit_takes(data):
+    found = ftc.read(data, "body", category="tier", number="amount", batch_bytes=5000)
+    model = ftc.TextClassifier().fit(found.texts, found.labels)
+    assert model.vectorizer_.value_fields == ["tier", "amount"]
+    assert model.score(found.texts, LABELS) > 0.98

@@ -1,8 +1,9 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import fasttextcat as ftc
-from fasttextcat._data.numbers import read_numbers
+from fasttextcat._data.cells import Numbers
 from fasttextcat.features.bins import learn_cuts
 
 
@@ -22,18 +23,18 @@ from fasttextcat.features.bins import learn_cuts
     ],
 )
 def test_numbers_are_read_as_people_type_them(cells, numbers):
-    np.testing.assert_array_equal(read_numbers(cells, "amount", None)[0], numbers)
+    np.testing.assert_array_equal(Numbers.of(cells, "amount").values, numbers)
 
 
 @pytest.mark.parametrize("cell", ["twelve", "1-2", "12k", "1.2.3", "$", ".", "3 4", "1,234", b"1"])
 def test_a_cell_that_is_no_number_or_could_be_two_is_named(cell):
     with pytest.raises(ftc.InputError) as error:
-        read_numbers(["5", cell], "amount", None)
+        Numbers.of(["5", cell], "amount")
     assert f"'amount' has {cell!r}" in str(error.value)
 
 
 def test_a_model_reads_a_lone_cell_by_the_mark_that_it_was_trained_on():
-    assert [read_numbers(["1.234"], "amount", mark)[0][0] for mark in ".,"] == [1.234, 1234]
+    assert [Numbers.of(pa.array(["1.234"]), "x", mark).values[0] for mark in ".,"] == [1.234, 1234]
 
 
 @pytest.mark.parametrize("n_classes", [2, 100])

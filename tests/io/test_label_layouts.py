@@ -11,6 +11,7 @@ from pyarrow import parquet
 
 import fasttextcat as ftc
 from fasttextcat.errors import LabelWarning
+from fasttextcat.io import clean_labels
 
 TEXTS = ["invoice is wrong", "parcel is late", "wrong invoice and late parcel", "password reset"]
 SETS = [["billing"], ["shipping"], ["billing", "shipping"], ["account"]]
@@ -120,12 +121,13 @@ def test_ordinary_labels_with_symbols_stay(saved, labels):
 
 @pytest.mark.parametrize("separator", ["#", "|", ";", ", ", "/", "+", " "])
 def test_joined_labels_are_not_guessed(saved, separator):
-    cells = list(map(separator.join, SETS))
+    sets = [*SETS[:3], ["shipping", "billing"]]
+    cells = list(map(separator.join, sets))
     path, mark = saved("a.csv", as_csv(tags=cells)), separator.strip() or " "
     with pytest.raises(ftc.InputError) as caught:
         ftc.read(path, label="tags")
     assert f"label_separator={mark!r}" in str(caught.value)
-    assert ftc.read(path, label="tags", label_separator=mark).labels == SETS
+    assert ftc.read(path, label="tags", label_separator=mark).labels == sets
     assert ftc.read(path, label="tags", label_separator="none").labels == cells
     with pytest.warns(LabelWarning, match="learned as one class"):
         learned(cells)
@@ -252,3 +254,22 @@ def test_arff_with_several_labels(saved):
         ftc.read(path := saved("a.arff", "@relation r\n" + body))
     assert ftc.read(path, label=["a", "b"]).labels == meant
     assert ftc.read(saved("meka.arff", "@relation 'r: -C -2'\n" + body)).labels == meant
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["Science", "Fiction", "Science Fiction"], ["News", "Sports", "News/Sports", "News/Politics"]],
+)
+def test_one_label_that_happens_to_hold_two_others_is_one_label(labels):
+    found = clean_labels(labels, label_separator=None)
+    assert found.labels == labels
+    assert "was read as one label" in found.notices[0]
+
+
+def test_pairs_whose_parts_come_in_either_place_are_not_taken_for_classes():
+    with pytest.raises(ftc.InputError, match="one label or several"):
+        clean_labels(["bill, ship", "bill, login", "login, ship"], label_separator=None)
+
+
+def test_an_empty_cell_among_vectors_has_no_label():
+    assert clean_labels([[0, 1, 1], "", [1, 0, 0]]).labels == [[1, 2], [], [0]]

@@ -1,9 +1,11 @@
 """A table's columns that are not text: categories and numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,7 +20,14 @@ if TYPE_CHECKING:
 Column = Any  # an iterable, or a NumPy, pandas, Polars or Arrow column
 
 MISSING = ""  # the key of a category that is not given
-_WHOLE_AS_FRACTION = re.compile(r"(-?\d+)\.0+")
+_WHOLE_AS_FRACTION = re.compile(r"(-?\d+)(?:\.0+|,00?)")
+
+
+Reject = Callable[[int, str], None]
+
+
+def _stop(row: int, problem: str) -> None:
+    raise InputError(f"In row {row:,}, the column {problem}")
 
 
 @dataclass(frozen=True)
@@ -55,21 +64,18 @@ class Numbers:
     decimal_mark: str | None = None  # as they were typed
 
     @staticmethod
-    def of(column: Column, name: str, usual_mark: str | None = None) -> "Numbers":
+    def of(
+        column: Column, name: str, usual_mark: str | None = None, reject: Reject = _stop
+    ) -> "Numbers":
+        """`reject` is given the row of each cell that is no number, and the reason."""
         if isinstance(column, Numbers):
             return column
-        if isinstance(kind := getattr(column, "dtype", None), np.dtype) and kind.kind in "biuf":
-            return Numbers(np.asarray(column, np.float64))
-        if is_arrow(column):
-            import pyarrow as pa
-
-            kind = (column := as_chunked(column)).type
-            if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-                return Numbers(np.asarray(column.to_numpy(), np.float64))
-        elif type(column) is list and set(map(type, column)) <= {int, float, type(None)}:
-            return Numbers(np.array(column, np.float64))
+        if (plain := _plain_numbers(column, usual_mark == ".")) is not None:
+            return Numbers(plain, usual_mark)
         cells, codes = _distinct(column, name)
-        numbers, mark = read_numbers(cells, name, usual_mark)
+        numbers, mark, problems = read_numbers(cells, usual_mark)
+        for row in np.flatnonzero(np.isin(codes, list(problems))).tolist() if problems else ():
+            reject(row, f"{name!r} has {cells[codes[row]]!r:.60}, {problems[codes[row]]}")
         return Numbers(numbers[codes], mark)
 
     def __len__(self) -> int:
@@ -125,6 +131,25 @@ def as_list(column: Column) -> list[object]:
     return list(column)
 
 
+def _plain_numbers(column: Column, may_parse: bool) -> Doubles | None:
+    """The column's numbers, if they need no look at each cell."""
+    if isinstance(kind := getattr(column, "dtype", None), np.dtype) and kind.kind in "biuf":
+        return np.asarray(column, np.float64)
+    if type(column) is list and set(map(type, column)) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            return np.array(column, np.float64)
+    if not is_arrow(column):
+        return None
+    import pyarrow as pa
+
+    kind = (column := as_chunked(column)).type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or (may_parse and kind == "string"):
+        with suppress(pa.ArrowInvalid):
+            floats = column.cast(pa.float64(), safe=False).combine_chunks()
+            return np.asarray(floats if floats.null_count else np.from_dlpack(floats), np.float64)
+    return None
+
+
 def _distinct(column: Column, name: str) -> tuple[list[object], Codes]:
     """The column's different cells, and each row's place among them."""
     if is_arrow(column) and len(column := as_chunked(column)):
@@ -149,5 +174,6 @@ def _key(cell: object) -> str:
     """One spelling for what frames, files and typists make of a value."""
     if is_missing(cell):
         return MISSING
-    key = " ".join(str(cell).split()).casefold().encode(errors="replace").decode()
+    key = normalize("NFKC", str(cell)).casefold().encode(errors="replace").decode()
+    key = " ".join(key.split())
     return whole[1] if (whole := _WHOLE_AS_FRACTION.fullmatch(key)) else key

@@ -1,6 +1,7 @@
 """What only a whole column of labels shows: vectors of 0 and 1, named columns, joined labels."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -60,13 +61,15 @@ def as_lists(cells: Sequence[object]) -> list[Any]:
 
 def vectors_as_lists(rows: list[Any]) -> list[Any]:
     """Vectors of 0 and 1 as the positions of their ones. Other lists, and empty rows, stay."""
-    filled = (row for row in rows if row is not None and len(row))
+    filled = (row for row in rows if row is not None and len(row) and row[0] != "")
     start = list(islice(filled, _ROWS_LOOKED_AT))
     vectors = list(filter(_may_be_vector, start))
     if 2 * len(vectors) < len(start) or not vectors:
         return rows
     if as_indicators(everything := [*start, *filled]) is not None:
-        return [row if row is None else [i for i, x in enumerate(row) if float(x)] for row in rows]
+        return [
+            row if row is None else [i for i, x in enumerate(row) if float(x or 0)] for row in rows
+        ]
     width = len(model := max(vectors, key=len))
     odd = (row for row in everything if len(row) != width or not _may_be_vector(row))
     if width > 2 and (row := next(odd, None)) is not None:
@@ -117,9 +120,12 @@ def frame_marks(frame: Labels, names: list[str]) -> Array:
 
 
 def joined_label(
-    labels: Iterable[object], known: Collection[object] = ()
+    labels: Iterable[object], known: Collection[object] = (), *, surely: bool = False
 ) -> tuple[str, str] | None:
-    """A label such as `billing#shipping` that seems to be several, and what divides them."""
+    """A label such as `billing#shipping` that seems to be several, and what divides them.
+
+    With `surely`, one label such as `Science Fiction` or `News/Sports` is not enough.
+    """
     texts = [label for label in labels if isinstance(label, str) and label not in known]
     everything = "".join(texts)
     alone = {str(label).strip().lower() for label in (*texts, *known)}
@@ -132,8 +138,10 @@ def joined_label(
                 return joined[0], separator
             # Unlike the steps of a path, joined labels come first in one cell and later in another.
             firsts = alone | {parts[0] for parts in split.values()}
+            later = Counter(part for parts in split.values() for part in parts[1:])
+            firsts |= {x for x, n in later.items() if n > 1 and not firsts.isdisjoint(later)}
             joined = [text for text, parts in split.items() if firsts.issuperset(parts)]
-        if 2 * len(joined) >= len(split) and joined:
+        if 2 * len(joined) >= len(split) and len(joined) > (surely and separator in "/ "):
             return joined[0], separator
     vectors = list(map(_JOINED_MARKS.fullmatch, texts))
     return (texts[0], vectors[0][1]) if vectors and vectors[0] and all(vectors) else None

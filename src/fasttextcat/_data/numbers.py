@@ -10,16 +10,22 @@ import numpy as np
 
 from fasttextcat._base.arrays import Doubles
 from fasttextcat._data.labels import is_missing
-from fasttextcat.errors import InputError
 
 NUMBER_TYPES = (Real, Decimal, np.bool_)
 DECIMAL_MARKS = (".", ",")
 
+_LARGEST = 10**308
+_NOT_A_NUMBER = "which is not a number. Correct that cell, or leave it empty."
+_IN_DOUBT = (
+    "in which the mark may set off thousands or decimals. Write the numbers with no mark for "
+    "thousands, and with a point for decimals."
+)
 _NO_NUMBER = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?=[ \d(+-])|(?<=[ \d)])[A-Z]{3}$")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_FORM = r"[+-]?(\d*|[1-9]\d{0,2}(G\d{2,3})*G\d{3})(D\d*)?(e[+-]?\d+)?"  # G groups, D is decimal
+# G sets off groups of digits, and D the decimals.
+_FORM = r"[+-]?(inf|(?=D?\d)(\d*|[1-9]\d{0,2}(G\d{2,3})*G\d{3})(D\d*)?(e[+-]?\d+)?)"
 _FORMS = {
     ".": re.compile(_FORM.replace("G", ",").replace("D", r"\.")),
     ",": re.compile(_FORM.replace("G", r"\.").replace("D", ",")),
@@ -27,41 +33,37 @@ _FORMS = {
 
 
 def read_numbers(
-    cells: Sequence[object], column: str, usual_mark: str | None
-) -> tuple[Doubles, str | None]:
-    """Each cell's number or NaN, and the column's decimal mark if that is known.
+    cells: Sequence[object], usual_mark: str | None
+) -> tuple[Doubles, str | None, dict[int, str]]:
+    """Each cell's number or NaN, the decimal mark if that is known, and what is wrong with any.
 
     A cell such as 1,234 is read by the mark that the other cells show, or else by `usual_mark`.
     """
-    numbers, typed, doubtful, marks = np.full(len(cells), np.nan), {}, [], set[str]()
+    numbers, doubtful, marks, problems = np.full(len(cells), np.nan), {}, set[str](), {}
     for place, cell in enumerate(cells):
-        if isinstance(cell, str):
-            typed[place] = cell
-        elif isinstance(cell, NUMBER_TYPES):
-            numbers[place] = cell
-        elif not is_missing(cell):
-            raise _no_number(column, cell)
-    for place, cell in typed.items():
-        if (digits := _bare(cell)) is None:
+        if not isinstance(cell, str):
+            if isinstance(cell, int):
+                numbers[place] = max(min(cell, _LARGEST), -_LARGEST)
+            elif isinstance(cell, NUMBER_TYPES):
+                numbers[place] = cell
+            elif not is_missing(cell):
+                problems[place] = _NOT_A_NUMBER
+        elif (digits := _bare(cell)) is None:
             continue
-        if _EITHER_WAY.fullmatch(digits):
-            doubtful.append((place, digits))
-            continue
-        fitting = [mark for mark, form in _FORMS.items() if form.fullmatch(digits)]
-        if not fitting or not any(map(str.isdigit, digits.partition("e")[0])):
-            raise _no_number(column, cell)
-        numbers[place] = _with_mark(digits, fitting[0])
-        marks.update(fitting if len(fitting) == 1 else ())
+        elif _EITHER_WAY.fullmatch(digits):
+            doubtful[place] = digits
+        elif fitting := [mark for mark, form in _FORMS.items() if form.fullmatch(digits)]:
+            numbers[place] = _with_mark(digits, fitting[0])
+            marks.update(fitting if len(fitting) == 1 else ())
+        else:
+            problems[place] = _NOT_A_NUMBER
     mark = marks.pop() if len(marks) == 1 else None if marks else usual_mark
-    for place, digits in doubtful:
+    for place, digits in doubtful.items():
         if mark is None and ("," in digits or marks):
-            raise InputError(
-                f"The column {column!r} has {typed[place]!r}, in which the mark may set off "
-                "thousands or decimals. Write the numbers with no mark for thousands, and with a "
-                "point for decimals."
-            )
-        numbers[place] = _with_mark(digits, mark or ".")
-    return numbers, mark
+            problems[place] = _IN_DOUBT
+        else:
+            numbers[place] = _with_mark(digits, mark or ".")
+    return numbers, mark, problems
 
 
 def _bare(cell: str) -> str | None:
@@ -78,10 +80,3 @@ def _bare(cell: str) -> str | None:
 
 def _with_mark(digits: str, mark: str) -> float:
     return float(digits.replace("," if mark == "." else ".", "").replace(",", "."))
-
-
-def _no_number(column: str, cell: object) -> InputError:
-    return InputError(
-        f"The column {column!r} has {cell!r:.60}, which is not a number. Correct that cell, or "
-        "leave it empty."
-    )

@@ -6,15 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from fasttextcat._data.cells import Categories, Column, Numbers, as_chunked, as_list, is_arrow
+from fasttextcat._data.cells import (
+    Categories,
+    Column,
+    Numbers,
+    Values,
+    as_chunked,
+    as_list,
+    is_arrow,
+)
 from fasttextcat._data.labels import is_missing
-from fasttextcat._data.numbers import NUMBER_TYPES
+from fasttextcat._data.numbers import NUMBER_TYPES, read_numbers
 from fasttextcat.errors import InputError
 
 Table = Any  # a pandas, Polars or Arrow table; a dict of columns; a list of records; or one record
 
 _SAMPLE = 5000  # the rows that decide a column's kind
 _SHORT_WORDS, _SHORT_CHARACTERS = 4, 40
+_FEW_AMOUNTS = 5
 _CATEGORY_TYPES = ("categor", "enum", "dictionary")
 
 
@@ -26,6 +35,8 @@ def is_record(item: object) -> bool:
 def is_table(table: Table) -> bool:
     if type(table) is list or type(table) is tuple:
         return bool(table) and type(table[0]) is not str and is_record(table[0])
+    if getattr(getattr(table, "dtype", None), "char", None) == "O" and table.ndim == 1:
+        return isinstance(next(iter(table), None), Mapping)
     return is_record(table) or _column_names(table) is not None
 
 
@@ -88,14 +99,20 @@ def check_labels_are_apart(table: Table, labels: Column) -> None:
 
 def _kind(name: str, column: Column, cells: list[Any]) -> type[Categories | Numbers] | None:
     """None for texts."""
+    if isinstance(column, Values):
+        return type(column)
     if all(isinstance(cell, bool | np.bool_) for cell in cells):
         return Categories
     kind = (
         getattr(column, "dtype", None) if hasattr(column, "dtype") else getattr(column, "type", "")
     )
     is_declared = str(kind).lower().startswith(_CATEGORY_TYPES)
-    if all(isinstance(cell, NUMBER_TYPES) for cell in cells):
-        return Categories if is_declared else Numbers
+    if is_declared and not any(isinstance(cell, str) for cell in cells):
+        return Categories
+    if all(isinstance(cell, NUMBER_TYPES) for cell in cells) or (
+        not is_declared and _are_amounts(cells)
+    ):
+        return Numbers
     if any(isinstance(cell, list | tuple | np.ndarray | bytes) for cell in cells):
         return None
     if odd := [cell for cell in cells if not isinstance(cell, (str, *NUMBER_TYPES))]:
@@ -107,6 +124,16 @@ def _kind(name: str, column: Column, cells: list[Any]) -> type[Categories | Numb
     is_few = len(distinct) <= min(len(cells) / 2, 4 * len(cells) ** 0.5)
     n_short = sum(len(x) <= _SHORT_CHARACTERS and len(x.split()) <= _SHORT_WORDS for x in distinct)
     return Categories if (is_few or is_declared) and n_short >= 0.9 * len(distinct) else None
+
+
+def _are_amounts(cells: list[Any]) -> bool:
+    """Numbers as people type them. Strings of digits alone may be codes, such as postcodes."""
+    if all(isinstance(cell, str) and cell.strip().isdigit() for cell in cells):
+        return False
+    if read_numbers(cells[:20], ".")[2]:
+        return False
+    numbers, _, problems = read_numbers(cells, ".")
+    return not problems and len(np.unique(numbers)) > _FEW_AMOUNTS
 
 
 def _sample(column: Column) -> list[Any]:

@@ -12,7 +12,6 @@ from fasttextcat._data.texts import Batched, TextInput, stack_texts, take_rows, 
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import notify, notify_of_reading
 from fasttextcat.cli.progress import progress
-from fasttextcat.cli.value_columns import ValueColumns
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.io import Batch, Batches, ReadOptions, clean_labels, read_batches
@@ -107,7 +106,6 @@ def read_training(
     """
 
     def gather(parts: Iterator[TextInput]) -> TextInput:
-        parts = values.typed(parts)
         if vectorizer is None:
             return stack_texts(list(parts))
         first = next(parts)
@@ -119,8 +117,7 @@ def read_training(
             f"{type(learner.suited_to(None)).__name__} does not learn from unlabelled texts. "
             "With --unlabelled, choose a learner that does, such as --learner em."
         )
-    values = ValueColumns(reading)
-    reading = values.reading | {"keep": [group] if group else []}
+    reading = reading | {"keep": [group] if group else []}
     without_labels: Reading = reading | {"label": False}
     more = [read_batches(unlabelled, **without_labels)] if unlabelled else []
     found = read_examples(read_batches(paths, **reading), *more, gather=gather)

@@ -14,7 +14,7 @@ from fasttextcat.io.options import LABEL_CASES
 Command = Callable[..., None]
 Reading = Params  # keyword arguments for `read` and `read_batches`
 
-# Named as the fields of `ReadOptions`, but for the two that `read_training` takes.
+# Named as the fields of `ReadOptions`.
 _READING: dict[str, Params] = {
     "text": {
         "metavar": "COLUMN",

@@ -14,6 +14,7 @@ from fasttextcat._data.outputs import top_scores
 from fasttextcat._data.texts import TextInput, as_texts
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.fasttext.network import Network
+from fasttextcat.features.values import NO_VALUES
 from fasttextcat.learners.base.scorer import RowScorer
 from fasttextcat.learners.stores.weights import fill_scores
 
@@ -25,7 +26,7 @@ class FastTextFeatures:
     """Turns texts into the dense rows that the network's loss reads."""
 
     fields_ = None
-    reads_fields_apart, value_fields = False, ()
+    reads_fields_apart, values_ = False, NO_VALUES
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -14,6 +14,7 @@ from fasttextcat._storage.state import State, StateDict, Stored
 from fasttextcat.features.bins import learn_cuts
 
 _MANY_CATEGORIES = 1000  # past this, one that comes only once gets no term
+_FLAGS = [("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f", "t")]
 UNSEEN = -1
 
 
@@ -23,6 +24,10 @@ class CategoryTerms(Stored, stored_as="CategoryTerms"):
     def __init__(self, keys: Sequence[str]) -> None:
         self.keys = keys
         self._places = {key: place for place, key in enumerate([MISSING, *keys])}
+        if any(set(keys) <= set(pair) for pair in _FLAGS):  # programs write these in many ways
+            for spellings in zip(*_FLAGS, strict=True):
+                for known in set(spellings) & set(keys):
+                    self._places |= dict.fromkeys(spellings, self._places[known])
 
     @staticmethod
     def learn(column: Categories) -> "CategoryTerms":
@@ -102,6 +107,12 @@ class ValueMap(Stored, stored_as="ValueMap"):
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def decimal_marks(self) -> dict[str, str | None]:
+        """For each column of numbers."""
+        terms = self.terms.items()
+        return {name: own.decimal_mark for name, own in terms if isinstance(own, NumberTerms)}
 
     def beside(
         self, words: RowSource, columns: Mapping[str, Column], evidence: Bytes | None

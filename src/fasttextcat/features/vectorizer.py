@@ -127,8 +127,10 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         values: defaultdict[str, list[Values]] = defaultdict(list)
 
         def joined(batch: TextInput) -> Texts:
-            for name, column in batch.values.items() if isinstance(batch, FieldTexts) else ():
-                values[name].append(column)
+            if has_fields(batch):
+                batch = as_field_texts(batch)
+                for name, column in batch.values.items():
+                    values[name].append(column)
             return as_texts(batch, fields, analyzer.separator)
 
         with thread_limit(self.n_jobs):
@@ -185,7 +187,7 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         if not has_fields(texts, self.fields_):
             raise InputError(
                 f"This model reads the columns {self.fields_}, not texts alone. Pass a table or "
-                "records that have them all."
+                "records that have them all, or give a command a file."
             )
         columns = named_columns(texts, self.fields_)
         terms = self.values_.terms.items()

@@ -1,14 +1,14 @@
 """Labels as people type them, made into classes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fasttextcat._data.label_layouts import as_lists, joined_label, vectors_as_lists
-from fasttextcat.errors import InputError
+from fasttextcat.errors import InputError, worded
 from fasttextcat.io.spellings import as_text, has_near_twins, spellings
 
 
@@ -31,12 +31,13 @@ def clean_labels(
     such as a model's, takes that one's spelling and type. The keywords are the options with which
     the labels were read.
     """
+    notices: list[str] = []
     classes = [label.item() if isinstance(label, np.generic) else label for label in known]
     kinds = set(map(type, labels))
     is_multilabel = list in kinds
     if is_multilabel:
         if str in kinds and not label_separator:
-            _refuse_joined(dict.fromkeys(x for x in labels if isinstance(x, str)), classes)
+            _refuse_joined(dict.fromkeys(x for x in labels if isinstance(x, str)), classes, notices)
         lists = list(labels) if kinds <= {list, type(None)} else as_lists(labels)
         sets = [row or [] for row in vectors_as_lists(lists)]
         labels = list(chain.from_iterable(sets))
@@ -44,13 +45,12 @@ def clean_labels(
     if kinds & {list, tuple, dict}:
         nested = next(label for label in labels if isinstance(label, list | tuple | dict))
         raise InputError(f"{nested!r:.60} cannot be a label. Choose another column with --label.")
-    notices: list[str] = []
     kinds.discard(type(None))
     if len(kinds) > 1 or float in kinds:
         labels = _of_one_type(labels, notices)
     distinct = set(labels)
     if not (is_multilabel or label_separator):
-        _refuse_joined(sorted(x for x in distinct if isinstance(x, str)), classes)
+        _refuse_joined(sorted(x for x in distinct if isinstance(x, str)), classes, notices)
     # Counts matter only between spellings that are alike.
     merged = spellings(Counter(distinct), classes, "merge", [])
     spelling = {label: label for label in distinct}
@@ -71,13 +71,14 @@ def clean_labels(
     return CleanLabels(cleaned, notices, n_empty)
 
 
-def _refuse_joined(labels: Iterable[object], known: list[object]) -> None:
-    if joined := joined_label(labels, set(known)):
-        label, separator = joined
-        raise InputError(
-            f"The label {label!r:.60} may be one label or several. Pass "
-            f"--label-separator {separator!r} for several, or --label-separator 'none' for one."
-        )
+def _refuse_joined(labels: Collection[object], known: list[object], notices: list[str]) -> None:
+    if doubtful := joined_label(labels, set(known)):
+        label, separator = (joined := joined_label(labels, set(known), surely=True)) or doubtful
+        remedy = f"Pass --label-separator {separator!r} for several, "
+        remedy += "or --label-separator 'none' for one."
+        if joined:
+            raise InputError(f"The label {label!r:.60} may be one label or several. {remedy}")
+        notices.append(worded(f"The label {label!r:.60} was read as one label. {remedy}"))
 
 
 def _of_one_type(labels: Sequence[object], notices: list[str]) -> list[object]:

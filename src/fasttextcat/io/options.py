@@ -13,6 +13,7 @@ from fasttextcat.errors import InputError, is_command_running
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]
 
+USUAL_LABELS = ("label", "labels")
 STANDARD_STREAM = "-"
 KEPT_PREFIX = "input_"  # for a kept field that has the name of an answer
 WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "excel")
@@ -42,6 +43,8 @@ class ReadOptions:
     text: the text column, or several. By default, `text`.
     label: the label column. By default, `label` or `labels` if there is one; True requires one of
         those, and False reads no labels. Several columns hold 0 or 1, each for its own label.
+    category, number: columns of those kinds, which `texts` then has beside the text columns.
+    decimal_marks: for columns of numbers, the mark by which a cell such as 1,234 is read.
     id: the column of identifiers. By default, `id` if there is one; False reads none.
     keep: more columns, to be carried through as written.
     keep_all: whether to keep every column, or every field of a JSON record.
@@ -76,6 +79,9 @@ class ReadOptions:
     on_error: str = "stop"
     batch_bytes: int = 4 << 20
     label_case: str = "auto"
+    category: str | Sequence[str] = ()
+    number: str | Sequence[str] = ()
+    decimal_marks: Mapping[str, str | None] | None = None
 
     def __post_init__(self) -> None:
         check_choice("--format", self.format or "csv", READ_FORMATS)
@@ -83,6 +89,10 @@ class ReadOptions:
         check_choice("--label-case", self.label_case, LABEL_CASES)
         if self.batch_bytes < 1:
             raise InputError(f"batch_bytes must be positive, not {self.batch_bytes}.")
+        others = [*as_names(self.text), *self.label_columns, *as_names(self.category)]
+        others += as_names(self.number) + list(USUAL_LABELS) * (self.label is True)
+        if twice := [name for name in self.value_columns if others.count(name) > 1]:
+            raise InputError(f"The column {twice[0]!r} is named twice. Give it one use.")
         if isinstance(self.columns, str):
             raise InputError(f"columns must be a list of names, not {self.columns!r}.")
         try:
@@ -95,6 +105,10 @@ class ReadOptions:
     @property
     def has_header(self) -> bool:
         return self.header and not self.columns
+
+    @property
+    def value_columns(self) -> list[str]:
+        return as_names([*as_names(self.category), *as_names(self.number)])
 
     @property
     def label_columns(self) -> list[str]:

@@ -44,9 +44,13 @@ def batches_of(
         options = replace(options, n_features=pipeline.scorer.n_features_in_)
     elif pipeline.features.reads_fields_apart:
         options = replace(options, text=options.text or fields)
-    elif values := pipeline.features.value_fields:
-        texts = [name for name in as_names(options.text or fields) if name not in values]
-        options = replace(options, text=[*texts, *values])
+    elif (values := pipeline.features.values_).terms:
+        marks, usual = values.decimal_marks, [x for x in fields or () if x not in values.terms]
+        texts = [name for name in as_names(options.text or usual) if name not in values.terms]
+        categories = [name for name in values.terms if name not in marks]
+        options = replace(
+            options, text=texts, category=categories, number=list(marks), decimal_marks=marks
+        )
     return Batches(paths, options, fields or (), output_format, remembered)
 
 

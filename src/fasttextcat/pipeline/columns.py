@@ -143,12 +143,12 @@ def model_input(pipeline: FittedPipeline, texts: TextInput) -> TextInput:
     fields = features.fields_ or []
     if set(fields) == set(texts):
         return features.batch(texts)
-    if len(fields) == len(texts):
-        return features.batch(dict(zip(fields, texts.values(), strict=True)))
-    joined = as_texts({name: x for name, x in texts.items() if name not in features.value_fields})
-    if not features.value_fields:
-        return joined
-    values = {name: texts[name] for name in features.value_fields}
-    return features.batch(
-        dict.fromkeys(fields, [None] * len(joined)) | {fields[0]: joined} | values
-    )
+    values = {name: texts[name] for name in features.values_.terms}
+    given = {name: column for name, column in texts.items() if name not in values}
+    wanted = [name for name in fields if name not in values]
+    if len(given) == len(wanted):
+        return features.batch(dict(zip(wanted, given.values(), strict=True)) | values)
+    if not values:
+        return as_texts(given)
+    blanks = {name: [None] * len(next(iter(given.values()))) for name in wanted}
+    return features.batch(blanks | {wanted[0]: as_texts(given)} | values)

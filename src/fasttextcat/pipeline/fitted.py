@@ -17,6 +17,7 @@ from fasttextcat._data.texts import FieldTexts, TextInput, take_rows
 from fasttextcat.decisions.answers import Answers, Prediction, least_probabilities, with_labels
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.errors import InputError
+from fasttextcat.features.values import NO_VALUES, ValueMap
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.learners.base.scorer import RowScorer
 
@@ -33,7 +34,7 @@ class Features(Protocol):
     def reads_fields_apart(self) -> bool: ...
 
     @property
-    def value_fields(self) -> Sequence[str]: ...
+    def values_(self) -> ValueMap: ...
 
     @property
     def n_texts_(self) -> int | None: ...
@@ -52,7 +53,7 @@ class MatrixFeatures:
     """The features of a bare learner, whose input is a matrix already."""
 
     fields_ = n_texts_ = None
-    reads_fields_apart, value_fields = False, ()
+    reads_fields_apart, values_ = False, NO_VALUES
 
     def __init__(self, learner: Learner) -> None:
         self.batch, self.n_whole_terms_ = learner.checked_rows, learner.n_features_in_

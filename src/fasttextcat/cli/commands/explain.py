@@ -80,6 +80,8 @@ def explain(
             continue
         if number:
             show("")
+        if isinstance(text, dict):  # the terms show the values
+            text = {key: x for key, x in text.items() if key not in model.vectorizer_.value_fields}
         _show(name, shown(text), prediction, explanation, top or 10)
 
 

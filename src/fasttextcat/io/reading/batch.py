@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fasttextcat._data.cells import Categories, Numbers, Values
 from fasttextcat.errors import InputError
 from fasttextcat.io.corpus import TextColumn
+from fasttextcat.io.faults import BadRecord
+from fasttextcat.io.options import as_names
 from fasttextcat.io.reading.source import Records, Source
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_TYPED_FORMATS = ("jsonl", "json", "parquet", "excel")
 
 
 class Batch:
@@ -50,10 +55,17 @@ class Batch:
             for role in ("text", "keep")
         }
         self.kept: dict[str, pa.Array] = columns["keep"]
+        self.values: dict[str, Values] = {
+            name: self._values(name, columns["text"].pop(name))
+            for name in source.options.value_columns
+            if name in columns["text"]
+        }
         self.text_arrays = {name: self._strings(name, a) for name, a in columns["text"].items()}
         self.texts: Any = records.matrix
         if records.matrix is None:
-            self.texts = text_columns({name: [array] for name, array in self.text_arrays.items()})
+            self.texts = text_columns(
+                {name: [array] for name, array in self.text_arrays.items()}, self.values
+            )
 
     def __len__(self) -> int:
         return self._records.size
@@ -98,6 +110,22 @@ class Batch:
     def _column(self, role: str) -> pa.Array | None:
         return next((a for want, a in self._records.columns.items() if want.role == role), None)
 
+    def _values(self, name: str, column: pa.Array) -> Values:
+        source = self._source
+        if name not in as_names(source.options.number):
+            return Categories.of(column, name)
+
+        def reject(row: int, problem: str) -> None:
+            if row not in self.errors:
+                place = f"record {self.start + row + 1 - source.n_before:,}"
+                self.errors[row] = source.reject(place, BadRecord(problem))
+
+        # These formats have numbers of their own, which come here written with a point.
+        usual = "." if source.format in _TYPED_FORMATS else source.decimal_marks.get(name)
+        numbers = Numbers.of(column, name, usual, reject)
+        source.decimal_marks[name] = numbers.decimal_mark
+        return numbers
+
     def _strings(self, name: str, column: pa.Array) -> pa.Array:
         import pyarrow as pa
 
@@ -113,6 +141,8 @@ class Batch:
         return arrow.call("coalesce", strings, "") if strings.null_count else strings
 
 
-def text_columns(chunks: dict[str, list[pa.Array]]) -> TextColumn | dict[str, TextColumn]:
+def text_columns(
+    chunks: dict[str, list[pa.Array]], values: dict[str, Values]
+) -> TextColumn | dict[str, TextColumn | Values]:
     columns = {name: TextColumn(arrays) for name, arrays in chunks.items()}
-    return columns if len(columns) > 1 else next(iter(columns.values()))
+    return {**columns, **values} if len(columns) > 1 or values else next(iter(columns.values()))

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
+from fasttextcat._data.cells import Values, stack_values
 from fasttextcat.errors import InputError
 from fasttextcat.io.corpus import Corpus, is_matrix, stack_matrices
 from fasttextcat.io.labels import clean_labels
@@ -73,7 +74,7 @@ class Batches(Iterator[Batch]):
             source = self._sources[place]
             if self._remembered:
                 source = self._sources[place] = suited(source, self._remembered)
-            count_before = count
+            source.n_before = count
             with closing(source):
                 records = Records(0, {})
                 for records in _records(source):
@@ -85,7 +86,7 @@ class Batches(Iterator[Batch]):
                     yield batch
                     count += records.size
             done += size or source.position
-            if count == count_before:
+            if count == source.n_before:
                 self._notices.append(f"{source.name} has no records.")
                 self.blank = Batch(records, source, count, done, self.bytes_total)
 
@@ -140,11 +141,13 @@ def read(
 
     corpus = Corpus(None, [], [], {name: [] for name in as_names(options.get("keep"))})
     chunks: dict[str, list[object]] = {name: [] for name in as_names(text) or ["text"]}
-    matrices = []
+    matrices, values = [], dict[str, list[Values]]()
     with closing(read_batches(paths, text, label, **options)) as batches:
         for batch in batches:
             for name, array in batch.text_arrays.items():
                 chunks[name].append(array)
+            for name, column in batch.values.items():
+                values.setdefault(name, []).append(column)
             if not batch.text_arrays:
                 matrices.append(batch.texts)
             corpus.labels += batch.labels
@@ -153,7 +156,8 @@ def read(
                 corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
     batches.require_kept()
-    corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks)
+    stacked = {name: stack_values(parts) for name, parts in values.items()}
+    corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks, stacked)
     corpus.notices = batches.notices
     if label or any(cell is not None for cell in corpus.labels):
         corpus.labels, notices, _ = clean_labels(

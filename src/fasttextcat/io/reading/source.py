@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from fasttextcat.errors import InputError, worded
 from fasttextcat.io.faults import BadRecord, excerpt, printable
 from fasttextcat.io.json_lines import JsonLines
-from fasttextcat.io.options import STANDARD_STREAM, ReadOptions, as_names, as_typed, fold
+from fasttextcat.io.options import (
+    STANDARD_STREAM,
+    USUAL_LABELS,
+    ReadOptions,
+    as_names,
+    as_typed,
+    fold,
+)
 from fasttextcat.io.shards import partition_of
 
 if TYPE_CHECKING:
@@ -20,7 +27,6 @@ if TYPE_CHECKING:
     from fasttextcat.io.reading.stream import Stream
 
 HEADER_SEARCH_ROWS = 100
-USUAL_LABELS = ("label", "labels")
 
 
 class NoColumnError(InputError):
@@ -63,6 +69,7 @@ _PLAIN_TEXT = Wanted("text", ("text",))
 def _wanted_columns(options: ReadOptions, usual_text: Sequence[str]) -> list[Wanted]:
     names = as_names(options.text or usual_text)
     wanted = [Wanted("text", (name,)) for name in names] or [_PLAIN_TEXT]
+    wanted += [Wanted("text", (name,)) for name in options.value_columns]  # read as text at first
     wanted += [Wanted("label", (name,)) for name in options.label_columns]
     if options.label is None or options.label is True:
         wanted.append(Wanted("label", USUAL_LABELS, required=bool(options.label)))
@@ -109,9 +116,11 @@ class Source:
         self.format, self.output_format = options.format, output_format
         self.lacks: list[InputError] = []  # kept fields that turned out to be in no record
         self.label_column = ""  # as the input names it
+        self.n_before = 0  # the records of earlier inputs
         self.bytes_done = 0  # kept by the formats that have no stream
         self.remarks: list[str] = []  # notices, less the input's name
         self.has_siblings = False  # whether it is one of several folders
+        self.decimal_marks = dict(options.decimal_marks or {})
         self._partition = partition_of(path)
         self._counts: Counter[str] = Counter()
         self._stream: Stream | None = None
@@ -134,12 +143,19 @@ class Source:
     def role_of(self, name: str) -> str | None:
         return next((wanted.role for wanted in self.find([name])), None)
 
+    def _role(self, wanted: Wanted) -> str:
+        """As the option that chose it."""
+        for role in ("category", "number") if wanted.role == "text" else ():
+            if wanted.names[0] in as_names(getattr(self.options, role)):
+                return role
+        return wanted.role
+
     def partition_values(self) -> dict[Wanted, str | None]:
         """The wanted columns that the path gives, for an input that lacks them itself."""
         if not self._partition:
             return {}
         values = list(self._partition.values())
-        found = _fits((w for w in self.wanted if w.role != "text"), list(self._partition))
+        found = _fits((w for w in self.wanted if self._role(w) != "text"), list(self._partition))
         return {wanted: values[fits[-1]] for wanted, fits in found.items()}
 
     def stream(self, *, binary: bool = False) -> Stream:
@@ -242,8 +258,8 @@ class Source:
     ) -> NoColumnError:
         shown = [excerpt(name, 30) for name in names if name.strip()]
         listing = ", ".join(shown[:20]) + ", ..." * (len(shown) > 20)
-        roles = list(dict.fromkeys(wanted.role for wanted in missing))
-        flags = [f"--{role}" for role in roles if role != "keep"]
+        roles = list(dict.fromkeys(map(self._role, missing)))
+        flags = [f"--{role}" for role in roles if role in ("text", "label", "id")]
         how = f"; choose {'one' if len(missing) == 1 else 'them'} with {' and '.join(flags)}"
         absent = ", and no column ".join(" or ".join(map(repr, w.names)) for w in missing)
         error = NoColumnError(

@@ -53,7 +53,7 @@ def suited(source: Source, remembered: Mapping[str, Any]) -> Source:
 
 def advised(error: NoColumnError, source: Source) -> NoColumnError:
     """The error with the options that are likely to work, if there are any."""
-    if error.suggestion or "keep" in error.roles:
+    if error.suggestion or not {"keep", "category", "number"}.isdisjoint(error.roles):
         return error
     names = [name for name in error.columns if name.strip()]
     sample = dict.fromkeys(names, ()) if _is_pipe(source.path) else _sample(source, keep=names)

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import pyarrow as pa
 
 import fasttextcat.io.arrow as arrow
-from fasttextcat.io.options import fold
-from fasttextcat.io.reading.source import USUAL_LABELS, VERDICT, Records, Source
+from fasttextcat.io.options import USUAL_LABELS, fold
+from fasttextcat.io.reading.source import VERDICT, Records, Source
 
 Names = tuple[str, ...]
 
