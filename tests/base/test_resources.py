@@ -185,3 +185,24 @@ for call in [
     for message, (limit, cause) in zip(messages, expected, strict=True):
         assert limit in message
         assert cause in message
+
+
+def test_the_command_works_with_64_cpus_in_2_gb_of_address_space(tmp_path):
+    """OpenBLAS would reserve memory for each CPU as NumPy loads, and end the process."""
+    script = """
+import os, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+from fasttextcat.cli import main
+assert "numpy" not in sys.modules
+try:
+    main()
+finally:
+    from threadpoolctl import threadpool_info
+    assert {pool["num_threads"] for pool in threadpool_info()} <= {1}
+"""
+    data, model = Path(__file__).parents[2] / "examples/tickets.csv", tmp_path / "model.ftc"
+    settings = dict.fromkeys(["PYTHON_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "64")
+    for arguments in ["--version"], ["train", data, "-o", model], ["predict", model, data]:
+        line = [sys.executable, "-c", script, *arguments]
+        printed = subprocess.check_output(line, env=os.environ | settings, timeout=120)
+    assert len(printed.splitlines()) >= 72

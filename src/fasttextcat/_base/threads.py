@@ -1,6 +1,5 @@
 """All of the package's threading. Threads last for one call, so forking is safe."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import TypeVar
 
+from fasttextcat._base.cpus import usable_cpus
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._core.runtime.interrupts import Cancelled, failures
 from fasttextcat.errors import InputError, require_thread_memory
@@ -17,12 +17,6 @@ Result = TypeVar("Result")
 
 _WORK_PER_THREAD = 400_000  # nanoseconds; less does not repay starting a thread
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
-
-
-def usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def thread_count() -> int:
