@@ -114,3 +114,16 @@ def test_no_learner_overrides_a_private_name_of_another_folder():
         if folder(base) != folder(kind)
     ]
     assert overridden == []
+
+
+def test_no_private_module_or_name_of_another_library_is_imported():
+    names = [
+        f"{getattr(node, 'module', '')}.{alias.name}"
+        for tree in TREES.values()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    ]
+    foreign = [name for name in names if not name.lstrip(".").startswith("fasttextcat")]
+    assert "pyarrow.compute" in foreign
+    assert [name for name in foreign if "._" in name] == []

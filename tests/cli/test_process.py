@@ -55,7 +55,7 @@ def test_predict_loads_no_heavy_library(process, saved):
     assert (child.returncode, out.count(b"\n")) == (0, 1)
     loaded = {line.split("|")[-1].strip() for line in err.decode().splitlines()}
     assert "pyarrow" in loaded
-    assert not loaded & {"rich", "scipy", "pandas", "sklearn", "pyarrow.compute"}
+    assert not loaded & {"rich", "scipy", "pandas", "sklearn"}
 
 
 def test_the_pipeline_overlaps_items_and_finishes_them_in_order_up_to_an_error():

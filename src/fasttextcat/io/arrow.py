@@ -2,7 +2,6 @@
 
 `pyarrow.array`, `pyarrow.scalar` and `to_numpy` import pandas where it is installed, which would
 double a command's start-up, so arrays are put together from their buffers here.
-`_compute` is `pyarrow.compute` less its wrappers, which add a third to the cost of importing Arrow.
 """
 
 import json
@@ -13,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import _compute as kernels
+from pyarrow import compute as kernels
 
 from fasttextcat._base.arrays import Mask as Mask
 from fasttextcat.errors import InputError

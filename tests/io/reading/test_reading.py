@@ -124,7 +124,7 @@ for name in ["out.csv", "out.jsonl"]:
         for batch in ftc.read_batches(sys.argv[1:], keep="text"):
             codes = np.zeros(len(batch.labels), int)
             writer.write(batch.kept, {"label": Coded(["=a"], codes), "probability": codes / 2})
-print({"pandas", "pyarrow.compute", "pyarrow.dataset", "scipy"} & set(sys.modules))
+print({"pandas", "pyarrow.dataset", "scipy"} & set(sys.modules))
 """
     paths = [saved("a.csv", CONTENT), saved("a.jsonl", '{"text": "a"}\n'), saved("a.txt", "a b\n")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
