@@ -13,7 +13,7 @@ def session(tmp_path_factory):
         patch.setenv("SPARK_HOME", os.path.dirname(pyspark.__file__))
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
-        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("SPARK_SCALA_VERSION", "2.12" if pyspark.__version__ < "4" else "2.13")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         settings = {
             "spark.ui.enabled": "false",

@@ -120,6 +120,32 @@ def test_a_failed_fit_says_why_and_keeps_the_model(frame_of, columns, keep, mess
     assert model.classify("red").label == "r"
 
 
+def texts_after_a_loss(frame_of, flag, change):
+    """Each partition's texts, once the executors have lost them and the frame gives `change`."""
+
+    def source(batches):
+        return (change(batch) if flag.exists() else batch for batch in batches)
+
+    frame = frame_of({"text": ["a", "b b", "c c c", "a", None, "d d d d", "e", "f f"]})
+    frame = frame.mapInArrow(source, frame.schema)
+    with spread(frame, Reader(ftc.Vectorizer(), "text"), []) as (corpus, _):
+        flag.touch()
+        corpus.batches.unpersist(blocking=True)
+        return corpus.gather(lambda part, _: part.sequences.sizes.tolist())
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [2, 0, 3, 1]])
+def test_lost_partitions_come_back_in_the_order_of_their_labels(frame_of, tmp_path, order):
+    sizes = texts_after_a_loss(frame_of, tmp_path / "lost", lambda batch: batch.take(order))
+    assert sizes == [[1, 2, 3, 1], [0, 4, 1, 2]]
+
+
+@pytest.mark.parametrize("rows", [slice(1, None), slice(0)])
+def test_a_lost_partition_that_comes_back_with_other_rows_stops_the_fit(frame_of, tmp_path, rows):
+    with pytest.raises(Exception, match="gave other rows"):
+        texts_after_a_loss(frame_of, tmp_path / "lost", lambda batch: batch[rows])
+
+
 def test_the_manuals_example(frame_of, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts, labels = texts_and_labels(n_rows=80)

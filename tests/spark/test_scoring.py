@@ -99,6 +99,32 @@ def test_a_worker_loads_the_model_once(frame_of, tmp_path):
     assert len(loads) < 8
 
 
+def test_repeated_calls_share_one_copy_of_a_model_until_it_changes(frame_of, tmp_path):
+    frame = frame_of({"text": TEXTS[:2]})
+    folder = frame.sparkSession.sparkContext._temp_dir
+    model = ftc.TextClassifier(random_state=7).fit(TEXTS, LABELS)
+    model.save(tmp_path / "model.ftc")
+
+    def new_files(calls):
+        before = set(os.listdir(folder))
+        for asked, top in calls:
+            spark.predict(asked, frame, top=top)
+        return len(set(os.listdir(folder)) - before)
+
+    assert new_files([(model, None), (model, 2), (model, None)]) == 1
+    assert new_files((ftc.load(tmp_path / "model.ftc"), None) for _ in range(3)) <= 1
+    earlier = spark.predict(model, frame)
+    later = spark.predict(model.fit(TEXTS, [label.upper() for label in LABELS]), frame)
+    assert [row.label for row in earlier.collect()] == LABELS[:2]
+    assert [row.label for row in later.collect()] == [label.upper() for label in LABELS[:2]]
+
+
+def test_an_array_column_is_a_text_in_tokens(model, frame_of):
+    tokens = [*(text.split() for text in TEXTS[:9]), [], None]
+    scored = spark.predict(model, frame_of({"text": tokens}))
+    assert [row[1:] for row in scored.collect()] == list(model.classify_many(tokens))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

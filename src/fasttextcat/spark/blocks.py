@@ -17,7 +17,7 @@ from fasttextcat.learners.solvers.lanes import (
 )
 from fasttextcat.learners.stores.weights import LANES, fits_dense, zero_table
 from fasttextcat.spark.frames import task_threads
-from fasttextcat.spark.spread import broadcast
+from fasttextcat.spark.sharing import broadcast
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

@@ -20,14 +20,14 @@ def check_arguments(model: object, kind: type, frame: Frame) -> None:
         from pyspark.sql import DataFrame
     if not isinstance(model, kind):
         raise InputError(f"Expected a TextClassifier first, not a {type(model).__name__}.")
-    if not isinstance(frame, DataFrame):
+    if not (isinstance(frame, DataFrame) or is_connect(frame)):  # unrelated classes in Spark 3.5
         found = f"{type(frame).__module__}.{type(frame).__name__}"
         raise InputError(f"Expected a Spark DataFrame, not a {found}.")
 
 
 def is_connect(frame: Frame) -> bool:
     """Whether the frame is one of Spark Connect, which has neither RDDs nor broadcasts."""
-    return type(frame).__module__.startswith("pyspark.sql.connect")
+    return type(frame).__module__.startswith("pyspark.sql.connect.dataframe")
 
 
 def column(frame: Frame, name: str, option: str) -> "Column":

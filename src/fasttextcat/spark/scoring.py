@@ -13,6 +13,7 @@ from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.pipeline.model import TextModel, pipeline_of
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
+from fasttextcat.spark.sharing import lasting_broadcast
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,36 +33,42 @@ def predict(
     one of these names stays, as `input_` and that name.
     """
     frames.check_arguments(model, TextModel, frame)
+    import pandas as pd
     import pyarrow as pa
     from pyspark.sql import functions
-    from pyspark.sql.pandas.types import from_arrow_type
+    from pyspark.sql.pandas.types import from_arrow_schema
 
     features = pipeline_of(model).features
     if top is not None:
         check_integer("top", top, 1)
     names = (features.fields_ or "text") if text is None else text
     columns = frames.text_columns(frame, names)
-    answerer, fields = Answerer(model, top, min_probability), features.fields_
+    fields = features.fields_
 
-    def answer(answerer: Answerer, arrays: Sequence[TextInput]) -> pa.Array:
+    def answer(model: TextModel, arrays: Sequence[TextInput]) -> pa.Table:
         texts = frames.as_text_column(names, arrays)
-        found = answerer(as_field_texts(texts, fields) if has_fields(texts) else texts).columns
-        return pa.StructArray.from_arrays(list(map(as_arrow, found.values())), list(found))
+        texts = as_field_texts(texts, fields) if has_fields(texts) else texts
+        found = Answerer(model, top, min_probability)(texts).columns
+        return pa.table({name: as_arrow(column) for name, column in found.items()})
 
-    probe = answer(answerer, [[""]] * len(columns))
-    kind = pa.struct([field.with_type(_decoded(field.type)) for field in probe.type])
+    probe = answer(model, [[""]] * len(columns))
+    schema = pa.schema([field.with_type(_decoded(field.type)) for field in probe.schema])
     # A worker keeps a broadcast that it has loaded. Without one, each task loads the model.
-    shared = SimpleNamespace(value=answerer)
+    shared = SimpleNamespace(value=model)
     if not frames.is_connect(frame):
-        shared = frame.sparkSession.sparkContext.broadcast(answerer)
+        shared = lasting_broadcast(frame.sparkSession.sparkContext, model)
 
-    def score(*arrays: pa.Array) -> pa.Array:
+    # Arrow's types keep whole numbers exact beside nulls. Spark 3.5 cannot take lists in them.
+    kept = {kind: pd.ArrowDtype(kind) for kind in schema.types if not pa.types.is_list(kind)}
+
+    def score(*series: pd.Series) -> pd.DataFrame:
         with threads.thread_limit(frames.task_threads()):
-            return answer(shared.value, arrays).cast(kind)
+            return answer(shared.value, series).cast(schema).to_pandas(types_mapper=kept.get)
 
-    answers = functions.arrow_udf(score, from_arrow_type(kind))(*columns)
-    scored = frame.select("*", *(answers[field] for field in answerer.fields))
-    return scored.toDF(*output_names(frame.columns, answerer.fields))
+    # Before Spark 4.1, no other function gets batches of some columns and leaves the rest alone.
+    answers = functions.pandas_udf(score, from_arrow_schema(schema))(*columns)
+    scored = frame.select("*", *(answers[name] for name in schema.names))
+    return scored.toDF(*output_names(frame.columns, schema.names))
 
 
 def _decoded(kind: "pa.DataType") -> "pa.DataType":

@@ -16,16 +16,18 @@ from fasttextcat.features.corpus import Tokenized
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.spark import frames
 from fasttextcat.spark.frames import Frame, TextNames
+from fasttextcat.spark.sharing import broadcast
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from pyspark import RDD, Broadcast, SparkContext
+    from pyspark import RDD
     from pyspark.sql import Column
 
 Result = TypeVar("Result")
 Task = Callable[[Tokenized, Array], Result]  # takes texts, and their places in the corpus
 
 _PARTS_PER_MERGE = 8
+_HASH = "hash"  # the last column of a batch
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class SpreadCorpus:
     batches: "RDD"  # of pickled Arrow batches
     read: Reader
     starts: Array  # partition p holds the frame's rows starts[p]:starts[p + 1]
+    hashes: Array  # of the texts of each of the frame's rows
     rows: Array  # rising
     sizes: Array  # the tokens of each of `rows`
 
@@ -89,14 +92,17 @@ class SpreadCorpus:
     def _results(self, task: Task[Result]) -> Iterator["RDD"]:
         from pyspark import cloudpickle
 
-        read, starts, rows = self.read, self.starts, self.rows
+        read, starts, hashes, rows = self.read, self.starts, self.hashes, self.rows
 
-        def on_partition(index: int, table: "pa.Table") -> Result:
+        def on_partition(index: int, batches: list["pa.RecordBatch"]) -> Result | None:
+            if not len(own := hashes[starts[index] : starts[index + 1]]):
+                return None
+            table = _as_surveyed(batches, own)
             places = np.arange(*np.searchsorted(rows, starts[index : index + 2]))
             return task(read(table).take(rows[places] - starts[index]), places)
 
         with broadcast(self.batches.context, cloudpickle.dumps(on_partition)) as shared:
-            yield _map_tables(self.batches, lambda *args: pickle.loads(shared.value)(*args))
+            yield _map_partitions(self.batches, lambda *args: pickle.loads(shared.value)(*args))
 
 
 @contextmanager
@@ -106,6 +112,7 @@ def spread(
     """The frame's texts, held by the executors, and its other columns as an Arrow table here."""
     import pyarrow as pa
     from pyspark import StorageLevel
+    from pyspark.sql.functions import xxhash64
 
     texts = frames.text_columns(frame, read.text)
     n_texts = len(texts)
@@ -113,44 +120,57 @@ def spread(
     def pack(batches: Iterable["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
         return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
 
-    def survey(_: int, table: "pa.Table") -> tuple[Array, "pa.Table"]:
+    def survey(_: int, batches: list["pa.RecordBatch"]) -> tuple[Array, "pa.Table"] | None:
+        if not sum(map(len, batches)):
+            return None
+        table = pa.Table.from_batches(batches)
         return read(table).sequences.sizes, table.select(range(n_texts, table.num_columns))
 
-    chosen = frame.select(*(column.alias(f"c{i}") for i, column in enumerate(texts + others)))
+    named = [column.alias(f"c{i}") for i, column in enumerate(texts + others)]
+    nulls = [text.isNull() for text in texts]  # which the hash would pass over
+    chosen = frame.select(*named, xxhash64(*texts, *nulls).alias(_HASH))
     batches = chosen.mapInArrow(pack, "batch binary").rdd.map(lambda row: bytes(row[0]))
-    # A partition that Spark computed again might hold other rows than those whose labels are here.
-    batches.persist(StorageLevel.MEMORY_AND_DISK).localCheckpoint()
+    # No local checkpoint: Spark must be able to compute again what a released executor held.
+    batches.persist(StorageLevel.MEMORY_AND_DISK)
     try:
-        found = _map_tables(batches, survey).collectAsMap()
+        found = _map_partitions(batches, survey).collectAsMap()
         if not found:
             raise InputError("The data frame has no rows (0 samples) to learn from.")
         sizes, tables = zip(*(found[index] for index in sorted(found)), strict=True)
         counts = np.zeros(batches.getNumPartitions(), np.int64)
         counts[sorted(found)] = list(map(len, sizes))
         starts, rows = np.append(0, counts.cumsum()), np.arange(counts.sum())
-        yield SpreadCorpus(batches, read, starts, rows, np.concat(sizes)), pa.concat_tables(tables)
+        table = pa.concat_tables(tables)
+        corpus = SpreadCorpus(
+            batches, read, starts, table[_HASH].to_numpy(), rows, np.concatenate(sizes)
+        )
+        yield corpus, table.drop_columns(_HASH)
     finally:
         batches.unpersist()
 
 
-@contextmanager
-def broadcast(context: "SparkContext", value: object) -> Iterator["Broadcast"]:
-    shared = context.broadcast(value)
-    try:
-        yield shared
-    finally:
-        shared.destroy()
+def _map_partitions(batches: "RDD", use: Callable[[int, list["pa.RecordBatch"]], Result]) -> "RDD":
+    """An RDD of (partition, result), without the results that are None."""
 
-
-def _map_tables(batches: "RDD", use: Callable[[int, "pa.Table"], object]) -> "RDD":
-    """An RDD of (partition, result), for the partitions that have rows."""
-
-    def run(index: int, packed: Iterable[bytes]) -> list[tuple[int, object]]:
-        import pyarrow as pa
-
-        if not (found := list(map(pickle.loads, packed))):
-            return []
+    def run(index: int, packed: Iterable[bytes]) -> list[tuple[int, Result]]:
         with threads.thread_limit(frames.task_threads()):
-            return [(index, use(index, pa.Table.from_batches(found)))]
+            result = use(index, list(map(pickle.loads, packed)))
+        return [] if result is None else [(index, result)]
 
     return batches.mapPartitionsWithIndex(run)
+
+
+def _as_surveyed(batches: list["pa.RecordBatch"], hashes: Array) -> "pa.Table":
+    """A partition in the order of its labels. One that Spark has computed again may differ."""
+    import pyarrow as pa
+
+    table = pa.Table.from_batches(batches) if batches else None
+    found = hashes[:0] if table is None else table[_HASH].to_numpy()
+    if np.array_equal(found, hashes):
+        return table
+    if table is None or not np.array_equal(np.sort(found), np.sort(hashes)):
+        raise InputError(
+            "Spark lost a partition during the fit, and the data frame gave other rows for it the "
+            "second time. Fit on frame.checkpoint(), or on a table that is stored."
+        )
+    return table.take(np.argsort(found)[np.argsort(np.argsort(hashes))])
