@@ -45,8 +45,7 @@ def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator
         with open(path, "wb") as device:  # a pipe or /dev/null must not be renamed over
             yield device
         return
-    target = Path(os.path.realpath(path))
-    stem = str(target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):x}"))
+    stem = _hidden_stem(target := Path(os.path.realpath(path)))
     try:
         with _partial_file(stem, _WrittenBehind if sync else io.BufferedWriter) as file:
             if target.exists():
@@ -62,6 +61,21 @@ def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator
         if str(error.filename).startswith(stem):
             error.filename = os.fspath(path)
         raise
+
+
+def check_writable(path: str) -> None:
+    """Raises the OSError with which `atomic_write` would fail to start, and leaves no file.
+
+    `tempfile` will not do: on Windows it takes a refusal for a clash of names, and tries for hours.
+    """
+    with _partial_file(_hidden_stem(Path(os.path.realpath(path))), io.BufferedWriter) as file:
+        if sys.platform == "win32":
+            file.close()
+        os.unlink(file.name)
+
+
+def _hidden_stem(target: Path) -> str:
+    return str(target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):x}"))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """How a command ends: one message and an exit status, never a traceback."""
 
+import errno
 import gc
 import os
 import signal
@@ -43,14 +44,21 @@ def status_of(command: Callable[[], None]) -> int:
         return INTERRUPTED
     except _Terminated:
         return TERMINATED
-    except BrokenPipeError:
-        return PIPE_CLOSED
     except Exception as error:
+        if _is_closed_pipe(error):
+            return PIPE_CLOSED
         if os.environ.get("FASTTEXTCAT_TRACEBACK"):
             raise
         tell(f"Error: {_message(error)}")
         return FAILED
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        # So Windows reports it, but also a bad file name.
+        return error.filename is None and not (sys.stdout.seekable() or sys.stdout.isatty())
+    return isinstance(error, BrokenPipeError)
 
 
 def _message(error: Exception) -> str:

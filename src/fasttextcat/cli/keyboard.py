@@ -31,7 +31,7 @@ _KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b\
 def keyboard() -> Iterator[Iterator[str]]:
     """Characters, the names above, and whole pastes. IDLE comes when nothing is typed."""
     if sys.platform == "win32":
-        yield (_NAMES.get(key, key) for key in iter(click.getchar, None))
+        yield windows_keys()
     else:
         import termios
         import tty
@@ -44,6 +44,15 @@ def keyboard() -> Iterator[Iterator[str]]:
         finally:
             termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, before)
             print("\x1b[?2004l", end="", flush=True)
+
+
+def windows_keys() -> Iterator[str]:
+    while True:
+        try:
+            key = click.getchar()
+        except EOFError:  # Ctrl-Z
+            key = END_OF_INPUT
+        yield _NAMES.get(key, key)
 
 
 def _keys(terminal: int) -> Iterator[str]:

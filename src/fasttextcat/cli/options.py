@@ -10,6 +10,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.estimator import Params
 from fasttextcat.io import READ_FORMATS
 from fasttextcat.io.options import LABEL_CASES
+from fasttextcat.io.shards import expand_patterns
 
 Command = Callable[..., None]
 Reading = Params  # keyword arguments for `read` and `read_batches`
@@ -68,8 +69,14 @@ _READING: dict[str, Params] = {
     },
 }
 
+
+def expanded(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """For arguments that name input files. Windows's shells leave patterns to the program."""
+    return tuple(expand_patterns(paths))
+
+
 model_argument = click.argument("model_path", metavar="MODEL")
-data_argument = click.argument("data", nargs=-1, required=True)
+data_argument = click.argument("data", nargs=-1, required=True, callback=expanded)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 group_option = click.option(
     "--group",

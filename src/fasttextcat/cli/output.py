@@ -46,6 +46,9 @@ def show(renderable: "RenderableType") -> None:
 
     width = None if sys.stdout.isatty() else _PIPED_WIDTH
     console = Console(width=width, markup=False, emoji=False, highlight=False)
+    if console.legacy_windows and console.is_terminal:  # it would show captured styles as codes
+        console.print(renderable)
+        return
     with console.capture() as captured:  # Rich would end the process itself at a closed pipe
         console.print(renderable)
     print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", flush=True)

@@ -1,9 +1,9 @@
 """Writes a model, after checking early that it can be written."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 
+from fasttextcat._storage.atomic import check_writable
 from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.options import Reading
@@ -22,7 +22,7 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
         raise InputError(f"{path} exists and is named like data. Choose another output file.")
     if os.path.isfile(path) or not os.path.exists(path):
         try:
-            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+            check_writable(path)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -86,6 +86,11 @@ def find_shards(
     return shards, notices
 
 
+def expand_patterns(inputs: Sequence[str]) -> list[str]:
+    """The paths that a POSIX shell would give: a pattern with no match stays as it is."""
+    return [path for given in inputs for path in _matches(given)[1] or [given]]
+
+
 def _matches(given: str) -> tuple[str, list[str]]:
     """The folder from which names count, and the paths."""
     if given == STANDARD_STREAM or os.path.exists(given) or glob.escape(given) == given:

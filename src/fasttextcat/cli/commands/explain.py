@@ -33,7 +33,13 @@ _FOR, _AGAINST = "green", "red"
 @click.command()
 @options.model_argument
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@click.option("--data", metavar="FILE", multiple=True, help="Explain the records of this file.")
+@click.option(
+    "--data",
+    metavar="FILE",
+    multiple=True,
+    callback=options.expanded,
+    help="Explain the records of this file.",
+)
 @click.option("--label", metavar="LABEL", help="Explain this class's score, not the likeliest's.")
 @click.option(
     "--top",

@@ -12,7 +12,7 @@ from fasttextcat._data.texts import as_strings
 from fasttextcat.cli.examples import read_examples, require_texts
 from fasttextcat.cli.keyboard import keyboard
 from fasttextcat.cli.models import make_model, model_options
-from fasttextcat.cli.options import Reading, jobs_option, reading_options
+from fasttextcat.cli.options import Reading, expanded, jobs_option, reading_options
 from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
@@ -27,7 +27,7 @@ from fasttextcat.labeling.strategies import STRATEGIES
 
 
 @click.command()
-@click.argument("pool", nargs=-1, required=True)
+@click.argument("pool", nargs=-1, required=True, callback=expanded)
 @click.option(
     "-o",
     "--output",
