@@ -9,6 +9,7 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats, Label, Labels, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Tags, clone, refitting
+from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._base.parameters import check_choice, check_number, seed_of
 from fasttextcat._data.outputs import as_decisions
 from fasttextcat._data.tables import check_labels_are_apart
@@ -75,6 +76,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @takes_x_and_y
     def fit(
         self,
         texts: TextInput,
@@ -98,6 +100,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         fit_tokenized(self, trainer, corpus, targets)
         return self
 
+    @takes_x_and_y
     def partial_fit(
         self,
         texts: TextInput,
@@ -127,6 +130,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             twin._take(trainer.fit_more(parts, corpus, targets), self.answers_as_matrix_)
         return self
 
+    @takes_x_and_y
     def decision_function(self, texts: TextInput) -> Floats:
         """Scores with columns as in `classes_`; for two classes, the score of the second."""
         self.require_fitted()

@@ -4,6 +4,7 @@ from typing import Self
 
 from fasttextcat._base.arrays import Label, Labels, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Params
+from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.features.vectorizer import Vectorizer
@@ -49,6 +50,7 @@ class Rules(TextClassifier, stored_as="Rules"):
         """What stands for the rules where a learner is wanted."""
         return self.learner
 
+    @takes_x_and_y
     def fit(
         self,
         texts: TextInput = None,

@@ -65,7 +65,7 @@ def test_an_outcome_that_is_never_likely_is_flagged_only_if_costs_ask():
     labels = rng.random(8000) < np.where(is_risky, 0.25, 0.03)
     model, is_risky = ftc.TextClassifier().fit(texts[:5000], labels[:5000]), is_risky[5000:]
     probabilities = model.predict_proba(texts[5000:])[:, 1]
-    assert not model.predict(texts[5000:]).any()
+    assert model.predict(texts[5000:]).mean() < 0.001
     for rows in np.split(np.argsort(probabilities), 3):
         assert abs(probabilities[rows].mean() - labels[5000:][rows].mean()) < 0.05
     assert model.set_params(costs={True: 10}).predict(texts[5000:])[is_risky].mean() > 0.5

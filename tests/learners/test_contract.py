@@ -1,6 +1,8 @@
 """What every matrix learner promises."""
 
 import pickle
+from contextlib import suppress
+from unittest import SkipTest
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 from synthetic import counts_and_labels, rows_and_label_sets, unit_rows_and_labels
+from versions import SCIKIT_LEARN
 
 import fasttextcat as ftc
 
@@ -20,6 +23,13 @@ def learner(request):
 
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks_pass(learner):
+    if SCIKIT_LEARN < (1, 6):
+        checks = list(check_estimator(learner, generate_only=True))
+        assert len(checks) > 30
+        for estimator, check in checks:
+            with suppress(SkipTest):
+                check(estimator)
+        return
     results = check_estimator(learner, on_fail=None)
     assert len(results) > 40
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}

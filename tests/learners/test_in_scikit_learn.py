@@ -8,10 +8,10 @@ import sklearn
 from every_learner import ONE_OF_EACH_KIND
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from synthetic import unit_rows_and_labels
+from versions import SCIKIT_LEARN
 
 import fasttextcat as ftc
 
@@ -21,7 +21,12 @@ X, Y = unit_rows_and_labels(n_rows=60, n_classes=3, length=60)
 @pytest.mark.parametrize("learner", ONE_OF_EACH_KIND, ids=repr)
 def test_a_fitted_learner_can_be_calibrated(learner):
     fitted = clone(learner).fit(X, Y)
-    calibrated = CalibratedClassifierCV(FrozenEstimator(fitted), cv=2).fit(X, Y)
+    if SCIKIT_LEARN >= (1, 6):
+        from sklearn.frozen import FrozenEstimator
+
+        calibrated = CalibratedClassifierCV(FrozenEstimator(fitted), cv=2).fit(X, Y)
+    else:
+        calibrated = CalibratedClassifierCV(fitted, cv="prefit").fit(X, Y)
     assert (calibrated.predict(X) == fitted.predict(X)).mean() > 0.9
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 from sklearn import linear_model
+from versions import SCIKIT_LEARN
 from synthetic import counts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
@@ -14,6 +15,10 @@ pytestmark = pytest.mark.filterwarnings("error:LogisticRegression did not")
 def size(weights, penalty):
     weights = np.asarray(weights, np.float64)
     return np.abs(weights).sum() if penalty == "l1" else (weights**2).sum() / 2
+
+
+def peers_penalty(penalty):
+    return {"l1_ratio": int(penalty == "l1")} if SCIKIT_LEARN >= (1, 8) else {"penalty": penalty}
 
 
 def binary_objective(X, signs, costs, w, b, penalty):
@@ -37,7 +42,7 @@ def test_each_class_reaches_liblinears_objective(data, C, n_classes, penalty):
     weights = np.random.default_rng(0).uniform(0.2, 2, len(y))
     model = ftc.LogisticRegression(C, penalty=penalty).fit(X, y, weights)
     peer = linear_model.LogisticRegression(
-        C=C, l1_ratio=int(penalty == "l1"), solver="liblinear", tol=1e-6, random_state=0
+        C=C, **peers_penalty(penalty), solver="liblinear", tol=1e-6, random_state=0
     )
     for label in {1, n_classes - 1}:
         signs, output = np.where(y == label, 1, -1), label if n_classes > 2 else 0
@@ -76,7 +81,7 @@ def test_multinomial_reaches_scikit_learns_objective(data, settings, n_classes):
 def test_multinomial_l1_reaches_sagas_objective_with_exact_zeros(n_classes):
     X, y = unit_rows_and_labels(n_rows=150, n_terms=60, n_classes=n_classes)
     peer = linear_model.LogisticRegression(
-        C=3, l1_ratio=1, solver="saga", tol=1e-6, max_iter=5000, random_state=0
+        C=3, **peers_penalty("l1"), solver="saga", tol=1e-6, max_iter=5000, random_state=0
     ).fit(X.toarray(), y)
     model = ftc.LogisticRegression(3, penalty="l1", multi_class="multinomial").fit(X, y)
     costs = np.full(len(y), 3)

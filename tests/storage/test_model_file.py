@@ -52,6 +52,8 @@ def test_labels_too_long_for_the_header_of_safetensors_are_saved(path):
 
 @pytest.mark.parametrize("kind", ["?", "u1", "u8", ">i4", "f2", "U5", "T"])
 def test_labels_in_any_kind_of_array_come_back_equal(path, kind):
+    if kind == "T":
+        pytest.importorskip("numpy", "2")
     labels = (np.arange(len(TEXTS)) % 2).astype(kind)
     model = ftc.TextClassifier().fit(TEXTS, labels)
     model.save(path)

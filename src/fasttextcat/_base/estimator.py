@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, Protocol, Self, TypeGuard, TypeVar
 
+from fasttextcat._base.tags import Tags as Tags
+from fasttextcat._base.tags import as_old_tags, tag_group
 from fasttextcat._base.threads import thread_limit
 from fasttextcat.errors import InputError, NotFittedError, as_sklearn
 
 Params = dict[str, Any]
-Tags = Any  # scikit-learn's
 
 
 class HasParams(Protocol):
@@ -94,9 +95,11 @@ class Estimator:
         return self._is_fitted
 
     def __sklearn_tags__(self) -> Tags:
-        from sklearn import utils
+        inputs, targets = tag_group("InputTags"), tag_group("TargetTags", required=False)
+        return tag_group("Tags", estimator_type=None, target_tags=targets, input_tags=inputs)
 
-        return utils.Tags(estimator_type=None, target_tags=utils.TargetTags(required=False))
+    def _more_tags(self) -> dict[str, object]:
+        return as_old_tags(self.__sklearn_tags__())
 
 
 def clone(estimator: Kind, **changes: object) -> Kind:

@@ -21,6 +21,8 @@ def as_rows(X: Matrix) -> Rows:
     """X as rows, on its own memory where that is already in the kernels' form."""
     if isinstance(X, Rows):
         return X
+    if _is_sparse_frame(X):
+        X = X.sparse.to_coo()
     scipy_sparse = sys.modules.get("scipy.sparse")
     if scipy_sparse is None or not scipy_sparse.issparse(X):
         return _dense_rows(X)
@@ -30,6 +32,12 @@ def as_rows(X: Matrix) -> Rows:
     if X.format != "csr":
         X = _checked_csr(X)
     return checked_rows(X.indptr, X.indices, X.data, X.shape)
+
+
+def _is_sparse_frame(X: Matrix) -> bool:
+    """Whether it is a pandas frame such as `set_output` gives, which may be too wide to fill in."""
+    is_frame = hasattr(X, "columns") and hasattr(X, "sparse")
+    return is_frame and all(kind.fill_value == 0 for kind in X.dtypes)
 
 
 def checked_rows(indptr: Array, indices: Array, values: Array, shape: tuple[int, int]) -> Rows:

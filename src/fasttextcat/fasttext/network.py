@@ -124,7 +124,7 @@ class Network:
         if (buckets := self._kept_buckets) is not None:
             kept = np.zeros(arguments.bucket // 64 + 1, np.uint64)
             np.bitwise_or.at(kept, buckets >> 6, np.uint64(1) << (buckets & 63).astype(np.uint64))
-            sizes = np.bitwise_count(kept)
+            sizes = np.unpackbits(kept.view(np.uint8)).reshape(-1, 64).sum(axis=1, dtype=np.uint32)
             ranks = np.cumsum(sizes, dtype=np.uint32) - sizes
         return Embedding(
             *(self._dictionary, table, vectors, words, kept, ranks),

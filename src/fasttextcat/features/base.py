@@ -8,6 +8,8 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Bytes, Floats, Labels, Matrix
 from fasttextcat._base.estimator import Tags, clone, refitting
+from fasttextcat._base.keywords import takes_x_and_y
+from fasttextcat._base.tags import tag_group
 from fasttextcat._base.threads import thread_limit
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._core.text.terms import Lexicon
@@ -16,14 +18,14 @@ from fasttextcat._core.text.weighing import Weigher
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat._data.texts import FieldTexts, TextInput
-from fasttextcat._storage.estimator import StoredEstimator
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.features.feature_map import FeatureMap
+from fasttextcat.features.output import FrameOutputMixin
 from fasttextcat.features.values import NO_VALUES
 
 
-class BaseVectorizer(StoredEstimator):
+class BaseVectorizer(FrameOutputMixin):
     """Learns terms from tokenized texts, and turns texts into rows of them."""
 
     fields_: list[str] | None
@@ -33,22 +35,25 @@ class BaseVectorizer(StoredEstimator):
     takes_values: ClassVar[bool] = False  # whether a table may have categories and numbers
     reads_fields_apart: ClassVar[bool] = False
 
+    @takes_x_and_y
     def fit(self, texts: TextInput, y: Labels = None) -> Self:
         """Learns the terms and their weights. Some parameters need the labels `y`."""
         self._fit_texts(texts, y)
         return self
 
+    @takes_x_and_y
     def fit_transform(self, texts: TextInput, y: Labels = None) -> Matrix:
         """`fit` and then `transform`, with the texts read once."""
         source = self._fit_texts(texts, y)
         with thread_limit(self.n_jobs):
-            return collect(source).to_scipy()
+            return self._as_output(collect(source).to_scipy(), texts)
 
+    @takes_x_and_y
     def transform(self, texts: TextInput) -> Matrix:
         """A SciPy CSR matrix with a row for each text, and sorted indices."""
         self.require_fitted()
         with thread_limit(self.n_jobs):
-            return collect(self.rows(texts)).to_scipy()
+            return self._as_output(collect(self.rows(texts)).to_scipy(), texts)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Each column's term. A subword stands in square brackets, with < and > as word edges."""
@@ -165,9 +170,7 @@ class BaseVectorizer(StoredEstimator):
             return twin.learn(corpus, targets)
 
     def __sklearn_tags__(self) -> Tags:
-        from sklearn.utils import TransformerTags
-
         tags = super().__sklearn_tags__()
-        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        tags.transformer_tags = tag_group("TransformerTags", preserves_dtype=[])
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags

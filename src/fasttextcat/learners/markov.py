@@ -170,8 +170,9 @@ def _in_units(counts: Rows) -> Rows:
     for start, stop in pairwise(counts.indptr.tolist()):
         own = data[start:stop]
         if len(seen := own[own > 0]):
-            seen = seen[:: len(seen) // _UNIT_SAMPLE + 1]
-            own /= np.quantile(seen, 0.2, weights=seen**0.25, method="inverted_cdf")
+            seen = np.sort(seen[:: len(seen) // _UNIT_SAMPLE + 1])
+            weights = np.cumsum(seen**0.25, dtype=np.float64)  # NumPy 1 has no weighted quantile
+            own /= seen[np.searchsorted(weights / weights[-1], 0.2)]
     return counts.with_data(data)
 
 

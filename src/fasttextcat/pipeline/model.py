@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
 from fasttextcat._base.estimator import Estimator
+from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._data.labels import as_label_sets
 from fasttextcat._data.texts import TextInput, one_text, text_batches
 from fasttextcat.decisions.answers import Prediction
@@ -36,6 +37,7 @@ class TextModel(Estimator):
     reading_: Mapping[str, Any] = MappingProxyType({})  # how a command read the training data
     one_text_: OneTextKernel | None = None
 
+    @takes_x_and_y
     def predict(self, texts: TextInput) -> Labels:
         """An array with each text's label, or for multi-label data a list of lists."""
         self.require_fitted()
@@ -45,6 +47,7 @@ class TextModel(Estimator):
                 return pipeline.classes[pipeline.codes(texts)]
             return as_label_sets(pipeline.classes, pipeline.chosen(texts), self.answers_as_matrix_)
 
+    @takes_x_and_y
     def predict_proba(self, texts: TextInput) -> Doubles:
         """Probabilities, with columns as in `classes_`."""
         self.require_fitted()

@@ -6,6 +6,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix, SampleWeight
 from fasttextcat._base.estimator import Tags
+from fasttextcat._base.tags import tag_group
 from fasttextcat._data.label_layouts import label_names
 from fasttextcat._data.labels import LabelColumn, as_label_column, holds_label_sets
 from fasttextcat._data.matrices import as_sample_weights
@@ -20,6 +21,7 @@ class Classifier(RoutingMixin):
     multilabel_: bool
 
     answers_as_matrix_ = False  # multi-label answers take the form that the labels had
+    _estimator_type = "classifier"  # scikit-learn before 1.6 stratifies its folds by this
 
     @abstractmethod
     def predict(self, X: Matrix, /) -> Labels: ...
@@ -70,9 +72,10 @@ class Classifier(RoutingMixin):
         state.require(labels and plain, "the classes are not a list of labels")
 
     def __sklearn_tags__(self) -> Tags:
-        from sklearn.utils import ClassifierTags
-
         tags = super().__sklearn_tags__()
-        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.estimator_type, tags.classifier_tags = (
+            self._estimator_type,
+            tag_group("ClassifierTags"),
+        )
         tags.target_tags.required = True
         return tags
