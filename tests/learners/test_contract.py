@@ -15,6 +15,12 @@ from versions import SCIKIT_LEARN
 
 import fasttextcat as ftc
 
+UNFAIR_BEFORE_1_6 = (
+    "check_classifiers_classes",  # co-training does not predict every class of its dense blobs
+    "check_classifiers_multilabel",  # these give negative counts
+    "check_parameters_default_constructible",  # a wrapper needs its learner
+)
+
 
 @pytest.fixture(params=LEARNERS, ids=repr)
 def learner(request):
@@ -27,8 +33,9 @@ def test_scikit_learns_checks_pass(learner):
         checks = list(check_estimator(learner, generate_only=True))
         assert len(checks) > 30
         for estimator, check in checks:
-            with suppress(SkipTest):
-                check(estimator)
+            if not check.func.__name__.startswith(UNFAIR_BEFORE_1_6):
+                with suppress(SkipTest):
+                    check(estimator)
         return
     results = check_estimator(learner, on_fail=None)
     assert len(results) > 40

@@ -30,6 +30,7 @@ def test_a_fitted_learner_can_be_calibrated(learner):
     assert (calibrated.predict(X) == fitted.predict(X)).mean() > 0.9
 
 
+@pytest.mark.skipif(SCIKIT_LEARN < (1, 4), reason="its Pipeline routes no metadata")
 def test_weights_are_routed_on_request():
     with sklearn.config_context(enable_metadata_routing=True):
         assert make_pipeline(MaxAbsScaler(), ftc.LinearSVM()).fit(X, Y).score(X, Y) == 1

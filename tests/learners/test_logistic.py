@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 from sklearn import linear_model
-from versions import SCIKIT_LEARN
 from synthetic import counts_and_labels, unit_rows_and_labels
+from versions import SCIKIT_LEARN
 
 import fasttextcat as ftc
 from fasttextcat._data.matrices import as_rows

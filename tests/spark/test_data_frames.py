@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,11 @@ def test_an_example_writes_the_answers_of_the_library(name, tmp_path, monkeypatc
     assert scored.to_pylist() == [answer._asdict() for answer in expected]
 
 
+def series_of(kind, array):
+    pytest.importorskip("pandas", "2.2", reason="an earlier one's columns are read as objects")
+    return pd.Series(kind(array))
+
+
 def sliced_chunks(array):
     return pa.chunked_array([array.slice(0, 1), array.slice(1)])
 
@@ -46,8 +52,8 @@ def sliced_chunks(array):
         (pa.string(), lambda array: array),
         (pa.large_string(), sliced_chunks),
         (pa.string_view(), sliced_chunks),
-        (pa.string(), lambda array: pd.Series(pd.arrays.ArrowExtensionArray(array))),
-        (pa.large_string(), lambda array: pd.Series(pd.arrays.ArrowStringArray(array))),
+        (pa.string(), partial(series_of, pd.arrays.ArrowExtensionArray)),
+        (pa.large_string(), partial(series_of, pd.arrays.ArrowStringArray)),
         (pa.string_view(), pl.Series),
     ],
 )
