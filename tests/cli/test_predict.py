@@ -1,4 +1,6 @@
 import csv
+import errno
+import os
 from functools import partial
 
 import numpy as np
@@ -122,7 +124,7 @@ def test_wrong_files_are_named(command, saved, data):
     assert command("predict", saved, "no.csv") == (
         1,
         "",
-        "Error: no.csv: No such file or directory.\n",
+        f"Error: no.csv: {os.strerror(errno.ENOENT)}.\n",
     )
     swapped = command("predict", data, saved)
     assert swapped.status == 1
