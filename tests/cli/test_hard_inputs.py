@@ -228,7 +228,7 @@ def test_labels_that_teach_nothing_are_refused(run, jsonl, name, labels, words):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (None, os.strerror(errno.ENOENT)),
+        (None, "No such file|not found|cannot find"),
         (b'{"other": 1}\n', "no column 'text'"),
         (b'{"text": "caf\xe9"}\n', "line 1.*--encoding"),
         (b'\n{"te', "line 2"),

@@ -1,5 +1,4 @@
 import csv
-import errno
 import os
 from functools import partial
 
@@ -121,11 +120,10 @@ def test_wrong_files_are_named(command, saved, data):
     assert (
         "also an input" in command("predict", saved, data, "-o", saved, "--output-format=csv").err
     )
-    assert command("predict", saved, "no.csv") == (
-        1,
-        "",
-        f"Error: no.csv: {os.strerror(errno.ENOENT)}.\n",
-    )
+    with pytest.raises(FileNotFoundError) as missing:  # each system has its own words
+        os.stat("no.csv")
+    message = f"Error: no.csv: {missing.value.strerror}.\n"
+    assert command("predict", saved, "no.csv") == (1, "", message)
     swapped = command("predict", data, saved)
     assert swapped.status == 1
     assert "new.jsonl" in swapped.err
