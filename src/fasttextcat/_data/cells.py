@@ -116,6 +116,8 @@ def as_chunked(column: Column) -> "pa.ChunkedArray":
 
     if isinstance(column, pa.Array):
         return pa.chunked_array([column])
+    if str(getattr(column, "dtype", "")).startswith(("Categorical", "Enum")):
+        return pa.chunked_array([column.to_arrow()])  # Polars 1.20 streams the codes alone
     if hasattr(column, "__arrow_c_stream__") and not hasattr(column, "iloc"):
         return pa.chunked_array(column)
     array = pa.array(column)  # which has chunks after `pandas.concat`

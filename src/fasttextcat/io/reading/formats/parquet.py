@@ -41,7 +41,9 @@ def _records(source: Source, file: object) -> Iterator[Records]:
     chosen = {wanted: paths[i] for wanted, i in source.locate(schema.names, nested=nested).items()}
     columns = list({path[0] for path in chosen.values()})
     declared = {field.name for field in schema if pa.types.is_dictionary(field.type)}
-    if repeated := _stored_once(about, [name for name in columns if name not in declared]):
+    # PyArrow 20 would give JSON that is read as a dictionary as plain strings.
+    plain = [name for name in columns if name not in declared and name not in _json_names(schema)]
+    if repeated := _stored_once(about, plain):
         table = parquet.ParquetFile(file, metadata=about, read_dictionary=repeated, **_STREAMING)
     names = {w: class_names(schema, path[0]) for w, path in chosen.items() if w.role == "label"}
     names = names if len(names) == 1 else {}  # several columns hold 0 and 1
@@ -66,6 +68,10 @@ def _records(source: Source, file: object) -> Iterator[Records]:
             cells |= {want: named(cells[want], known) for want, known in names.items() if known}
             cells |= {wanted: part[name] for wanted, name in categories.items()}
             yield Records(len(part), cells, metadata=metadata)
+
+
+def _json_names(schema: pa.Schema) -> set[str]:
+    return {field.name for field in schema if field.type == arrow.JSON}
 
 
 def _stored_once(about: parquet.FileMetaData, columns: list[str]) -> list[str]:
