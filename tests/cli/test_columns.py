@@ -1,6 +1,7 @@
 """Tables with columns of their own: the first error, and what a model remembers."""
 
 import json
+import os
 import shlex
 from pathlib import Path
 
@@ -15,6 +16,15 @@ QUEUES = ["billing", "shipping", "billing", "account"]
 def table(header, *columns, separator=","):
     rows = [header, *list(zip(*columns, strict=True)) * 5]
     return "".join(separator.join(map(str, row)) + "\n" for row in rows if row)
+
+
+def words_of(line):
+    """As this system's shell splits it."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.name == "nt":
+        lexer.quotes, lexer.escape = '"', ""
+    return list(lexer)
 
 
 def accuracy(command, *arguments):
@@ -38,7 +48,7 @@ def test_the_command_in_the_first_error_trains_a_model_that_remembers(command, n
     Path(name).write_text(TABLES[name], "utf-8")
     first = command("train", name, "-o", "m.ftc", "--text=typo")
     assert "no column 'typo', and no column 'label'" in first.err
-    assert command(*shlex.split(first.err.partition("work: fasttextcat")[2])).status == 0
+    assert command(*words_of(first.err.partition("work: fasttextcat")[2])).status == 0
     assert accuracy(command, name) == 1
     assert len(command("predict", "m.ftc", name).records) == 20
     assert "billing" in ftc.load("m.ftc").classes_
