@@ -21,6 +21,8 @@ def test_the_answer_is_the_class_that_it_would_cost_the_most_to_miss(n_classes, 
     factors = [(costs or {}).get(label, 1) for label in model.classes_]
     best = (probabilities * factors).argmax(axis=1)
     assert model.predict(new).tolist() == model.classes_[best].tolist()
+    one_by_one = np.concatenate([model.predict([text]) for text in new])
+    np.testing.assert_array_equal(one_by_one, model.predict(new), strict=True)
     np.testing.assert_allclose(model.top_k(new, 1)[1][:, 0], probabilities.max(axis=1))
     for text, code, row, many in zip(
         new, best, probabilities, model.classify_many(new), strict=True

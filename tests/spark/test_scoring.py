@@ -148,3 +148,10 @@ def test_wrong_arguments_are_named(model, frame_of):
         spark.predict(model, ["a"])
     with pytest.raises(ValueError, match="not fitted"):
         spark.predict(ftc.TextClassifier(), frame)
+
+
+def test_categories_and_numbers_are_read_in_their_own_types(frame_of):
+    table = {"text": TEXTS, "urgent": [True, False, None] * 80, "amount": [*range(239), None]}
+    model = ftc.TextClassifier().fit(table, [*LABELS[:200], *["large"] * 40])
+    scored = spark.predict(model, frame_of(table)).collect()
+    assert [tuple(row[3:]) for row in scored] == list(model.classify_many(table))

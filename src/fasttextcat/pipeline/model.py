@@ -5,6 +5,8 @@ from itertools import chain
 from types import MappingProxyType
 from typing import Any, Protocol
 
+import numpy as np
+
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
 from fasttextcat._base.estimator import Estimator
@@ -41,7 +43,12 @@ class TextModel(Estimator):
     def predict(self, texts: TextInput) -> Labels:
         """An array with each text's label, or for multi-label data a list of lists."""
         self.require_fitted()
-        pipeline = self.pipeline_
+        pipeline, kernel = self.pipeline_, self.one_text_
+        text = texts[0] if kernel is not None and type(texts) is list and len(texts) == 1 else None
+        if kernel is not None and type(text) is str and len(text) < _LONGEST_AT_ONCE:
+            label, _, reason = kernel.classify(text)
+            if reason is None:
+                return np.array([label], pipeline.classes.dtype)
         with threads.thread_limit(self.n_jobs):
             if not pipeline.multilabel:
                 return pipeline.classes[pipeline.codes(texts)]

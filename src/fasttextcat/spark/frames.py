@@ -1,6 +1,6 @@
 """Users' Spark data frames and their columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fasttextcat._data.texts import TextInput
@@ -41,13 +41,14 @@ def column(frame: Frame, name: str, option: str) -> "Column":
     return frame["`" + found[0].replace("`", "``") + "`"]
 
 
-def text_columns(frame: Frame, text: TextNames) -> list["Column"]:
+def text_columns(frame: Frame, text: TextNames, values: Collection[str] = ()) -> list["Column"]:
+    """Those among them that hold `values`, categories or numbers, may have any type."""
     names = [text] if isinstance(text, str) else list(text)
     if not names:
         raise InputError("text names no column. Give a name, or a list of names.")
     columns = [column(frame, name, "text") for name in names]
     for name, (_, kind) in zip(names, frame.select(*columns).dtypes, strict=True):
-        if not kind.startswith(_TEXT_TYPES):
+        if not (kind.startswith(_TEXT_TYPES) or name in values):
             raise InputError(f"The column {name!r} holds {kind}, not texts. Cast it to string.")
     return columns
 

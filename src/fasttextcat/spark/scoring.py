@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import MinProbability
 from fasttextcat._base.parameters import check_integer
-from fasttextcat._data.texts import TextInput, as_field_texts, has_fields
+from fasttextcat._data.texts import TextInput, has_fields
 from fasttextcat.io import as_arrow, output_names
 from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.pipeline.model import TextModel, pipeline_of
@@ -42,12 +42,11 @@ def predict(
     if top is not None:
         check_integer("top", top, 1)
     names = (features.fields_ or "text") if text is None else text
-    columns = frames.text_columns(frame, names)
-    fields = features.fields_
+    columns = frames.text_columns(frame, names, features.values_.terms)
 
     def answer(model: TextModel, arrays: Sequence[TextInput]) -> pa.Table:
         texts = frames.as_text_column(names, arrays)
-        texts = as_field_texts(texts, fields) if has_fields(texts) else texts
+        texts = pipeline_of(model).features.batch(texts) if has_fields(texts) else texts
         found = Answerer(model, top, min_probability)(texts).columns
         return pa.table({name: as_arrow(column) for name, column in found.items()})
 
