@@ -22,16 +22,19 @@ _WRITE_BEHIND_BYTES = 32 << 20
 
 
 class _WrittenBehind(io.BufferedWriter):
-    """Starts the disk on a long file as it grows, so that little is left for the closing sync."""
+    """Starts the disk on a long file as it grows, and lets go of the pages that have reached it.
+
+    Little is then left for a closing sync, and later writes reuse that memory.
+    """
 
     _n_waiting = 0
 
     def write(self, data: "ReadableBuffer", /) -> int:
         self._n_waiting += (size := super().write(data))
         if self._n_waiting >= _WRITE_BEHIND_BYTES and hasattr(os, "posix_fadvise"):
-            start, self._n_waiting = max(0, self.tell() - self._n_waiting), 0
+            self._n_waiting = 0
             with suppress(OSError):
-                os.posix_fadvise(self.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
+                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         return size
 
 
@@ -47,7 +50,7 @@ def atomic_write(path: str | os.PathLike[str], *, sync: bool = True) -> Iterator
         return
     stem = _hidden_stem(target := Path(os.path.realpath(path)))
     try:
-        with _partial_file(stem, _WrittenBehind if sync else io.BufferedWriter) as file:
+        with _partial_file(stem) as file:
             if target.exists():
                 os.chmod(file.name, stat.S_IMODE(target.stat().st_mode))
             yield file
@@ -79,12 +82,12 @@ def _hidden_stem(target: Path) -> str:
 
 
 @contextmanager
-def _partial_file(stem: str, kind: type[io.BufferedWriter]) -> Iterator[BinaryIO]:
+def _partial_file(stem: str) -> Iterator[BinaryIO]:
     for attempt in count():
         name = f"{stem}.{attempt}.partial"
         _remove_if_abandoned(name)
         try:
-            file = kind(io.FileIO(name, "xb"))
+            file = _WrittenBehind(io.FileIO(name, "xb"))
         except FileExistsError:
             continue
         with file:
