@@ -49,3 +49,9 @@ def test_cuts_are_where_the_labels_change_and_otherwise_the_quartiles(n_classes)
 @pytest.mark.parametrize("values", [[], [np.nan] * 9, [3.0] * 9, [np.inf, -np.inf, 0.0]])
 def test_a_column_with_nothing_to_cut_has_no_cut(values):
     assert len(learn_cuts(np.array(values), np.arange(len(values)) % 2)) == 0
+
+
+def test_arrow_parses_plain_numbers_as_the_cells_are_read_one_by_one():
+    cells = ["1.234", "-0.5", "12", "1e-3", ".5", "7.", "+3", "inf", "nan", None]
+    quick, plain = (Numbers.of(column, "x", ".").values for column in (pa.array(cells), cells))
+    np.testing.assert_array_equal(quick, plain)

@@ -71,7 +71,7 @@ def check_writable(path: str) -> None:
 
     `tempfile` will not do: on Windows it takes a refusal for a clash of names, and tries for hours.
     """
-    with _partial_file(_hidden_stem(Path(os.path.realpath(path))), io.BufferedWriter) as file:
+    with _partial_file(_hidden_stem(Path(os.path.realpath(path)))) as file:
         if sys.platform == "win32":
             file.close()
         os.unlink(file.name)
