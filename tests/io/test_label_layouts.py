@@ -5,6 +5,7 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
@@ -273,3 +274,22 @@ def test_pairs_whose_parts_come_in_either_place_are_not_taken_for_classes():
 
 def test_an_empty_cell_among_vectors_has_no_label():
     assert clean_labels([[0, 1, 1], "", [1, 0, 0]]).labels == [[1, 2], [], [0]]
+
+
+def test_lists_with_neither_commas_nor_quotes_are_not_taken_for_classes():
+    labels = ["[billing]", "[shipping]", "[billing shipping]"]
+    with pytest.raises(ftc.InputError, match="a list with no commas"):
+        clean_labels(labels)
+    assert clean_labels(labels, label_separator="none").labels == labels
+
+
+def test_a_model_of_lists_is_scored_against_a_frame_by_name():
+    model = ftc.TextClassifier().fit(TEXTS * 5, SETS * 5)
+    assert model.score(TEXTS, pd.DataFrame(VECTORS, columns=NAMES)) == 1
+
+
+def test_the_first_error_also_says_that_the_encoding_is_wrong(tmp_path):
+    rows = [f"{('ham', 'spam')[n % 2]},a text about thing number {n}" for n in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join(["v1,v2", *rows, "spam,win £5 now"]), "cp1252")
+    with pytest.raises(ftc.InputError, match=r"not UTF-8.*text='v2'.*encoding='cp1252'"):
+        ftc.read(tmp_path / "a.csv", label=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fasttextcat._data.label_cells import bare_list
 from fasttextcat._data.label_layouts import as_lists, joined_label, vectors_as_lists
 from fasttextcat.errors import InputError, worded
 from fasttextcat.io.spellings import as_text, has_near_twins, spellings
@@ -72,6 +73,12 @@ def clean_labels(
 
 
 def _refuse_joined(labels: Collection[object], known: list[object], notices: list[str]) -> None:
+    bare = [inside[0] for inside in map(bare_list, labels) if inside and inside[0]]
+    if 2 * len(bare) > len(labels) and (listed := joined_label(bare, set(known))):
+        raise InputError(
+            f"The label {f'[{listed[0]}]'!r:.60} may be a list with no commas. Write several "
+            'labels as ["a", "b"], or pass --label-separator \'none\' if it is one.'
+        )
     if doubtful := joined_label(labels, set(known)):
         label, separator = (joined := joined_label(labels, set(known), surely=True)) or doubtful
         remedy = f"Pass --label-separator {separator!r} for several, "

@@ -63,7 +63,16 @@ def advised(error: NoColumnError, source: Source) -> NoColumnError:
     is_table = source.format in ("csv", "tsv", "excel") and not _is_pipe(source.path)
     if has_no_header and is_table and "text" in error.roles:
         likely = _likely_names(source) or likely
+    if likely and source.options.encoding == "utf-8" and _is_undecodable(source, names):
+        doubt = " It is not UTF-8, so check the guess at its encoding."
+        error.args = (str(error).removesuffix(error.advice) + doubt,)
+        likely["encoding"] = "cp1252"
     return error.suggesting(likely) if likely else error
+
+
+def _is_undecodable(source: Source, names: list[str]) -> bool:
+    first = None if _is_pipe(source.path) else _first_kept(source, keep=names)
+    return first is not None and any("not utf-8 text" in why for why in first.errors.values())
 
 
 def _likely_columns(sample: Sample, source: Source, roles: Collection[str]) -> dict[str, Any]:
@@ -109,12 +118,15 @@ def _count_bad(source: Source) -> float:
 
 def _sample(source: Source, **changes: Any) -> Sample:
     """The first cells of the kept columns. It is empty if over a tenth of the records are bad."""
+    first = _first_kept(source, **changes)
+    if first is None or 10 * len(first.errors) > first.size:
+        return {}
+    return {w.names[0]: to_values(cells[:_SAMPLE_ROWS]) for w, cells in first.columns.items()}
+
+
+def _first_kept(source: Source, **changes: Any) -> Records | None:
     options = replace(source.options, format=source.format, keep=(), keep_all=False)
     with closing(trial := source.with_options(replace(options, **changes))), suppress(InputError):
         trial.want_only("keep")
-        first = next(_first_records(trial), Records(0, {}))
-        if 10 * len(first.errors) <= first.size:
-            return {
-                w.names[0]: to_values(cells[:_SAMPLE_ROWS]) for w, cells in first.columns.items()
-            }
-    return {}
+        return next(_first_records(trial), None)
+    return None

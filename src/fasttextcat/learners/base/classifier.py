@@ -1,6 +1,7 @@
 """What matrix learners and the text classifier share: classes, and answers in users' terms."""
 
 from abc import abstractmethod
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,9 @@ class Classifier(RoutingMixin):
     def score(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> float:
         """Accuracy: the share of rows whose label, or whole set of labels, is right."""
         answers, column = self.predict(X), as_label_column(y)
+        if self.multilabel_ and not self.answers_as_matrix_ and (names := label_names(y)):
+            label_matrix(y, self.classes_)  # refuses a frame that lacks a class
+            column = [list(compress(names, row)) for row in np.asarray(column)]
         self._check_truth(column, len(answers))
         if self.answers_as_matrix_:
             if label_names(y):
