@@ -103,9 +103,7 @@ def _kind(name: str, column: Column, cells: list[Any]) -> type[Categories | Numb
         return type(column)
     if all(isinstance(cell, bool | np.bool_) for cell in cells):
         return Categories
-    kind = (
-        getattr(column, "dtype", None) if hasattr(column, "dtype") else getattr(column, "type", "")
-    )
+    kind = column.dtype if hasattr(column, "dtype") else getattr(column, "type", "")
     is_declared = str(kind).lower().startswith(_CATEGORY_TYPES)
     if is_declared and not any(isinstance(cell, str) for cell in cells):
         return Categories

@@ -39,6 +39,9 @@ class Prediction(NamedTuple):
     reason: str | None = None
 
 
+ABSTENTIONS = [Prediction(None, None, reason) for reason in REASONS]
+
+
 @dataclass(frozen=True)
 class Answers:
     """The predictions for a batch of texts, as arrays."""

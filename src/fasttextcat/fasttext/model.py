@@ -10,7 +10,7 @@ from fasttextcat._base.estimator import refitting
 from fasttextcat._base.parameters import check_choice
 from fasttextcat._core.fasttext.averaging import OneAverage
 from fasttextcat._storage.model_file import Path
-from fasttextcat.decisions.answers import REASONS, Prediction, least_probabilities
+from fasttextcat.decisions.answers import ABSTENTIONS, Prediction, least_probabilities
 from fasttextcat.errors import InputError, ModelFileError
 from fasttextcat.fasttext import file
 from fasttextcat.fasttext.network import Network
@@ -96,9 +96,8 @@ class FastTextModel(TextModel):
             twin.classes_, twin.multilabel_ = network.classes, False
             features, scorer = FastTextFeatures(network), FastText(network)
             twin.pipeline_ = FittedPipeline(features, scorer, LikeliestClass(network))
-            abstentions = [Prediction(None, None, reason) for reason in REASONS]
             labels, loss = network.classes.tolist(), network.loss_for_best
-            twin.one_text_ = OneAverage(network.averages, loss, labels, abstentions, Prediction)
+            twin.one_text_ = OneAverage(network.averages, loss, labels, ABSTENTIONS, Prediction)
 
     def __reduce__(self) -> tuple[object, ...]:
         network = self._network

@@ -107,19 +107,15 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
     def tokenize(self, texts: TextInput) -> Tokenized:
-        if isinstance(texts, Iterator) and self.is_fitted:
-            texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
-        elif not self.is_fitted:
+        if not self.is_fitted:
             self.check_params()
-            if isinstance(texts := as_training_texts(texts, self.takes_values), Iterator):
-                texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
+            texts = as_training_texts(texts, self.takes_values)
+        if isinstance(texts, Iterator):
+            texts = Batched(text_batches(texts, _TEXTS_PER_BATCH))
         columns = iter(texts.columns if isinstance(texts, Batched) else [texts])
         if self.is_fitted:
-            columns, analyzer, fields = (
-                map(self.batch, columns),
-                self.map_.analyzer,
-                self._text_fields,
-            )
+            columns = map(self.batch, columns)
+            analyzer, fields = self.map_.analyzer, self._text_fields
         else:
             fields = text_fields(texts)
             params = self.tokens, self.stop_words, self.stemmer, self.strip_html

@@ -42,18 +42,14 @@ class Answerer:
     ) -> None:
         self._model, self._top, self._only, self._min_score = model, top, set(only), min_score
         self._least = min_probability_of(model) if min_probability is None else min_probability
-        pipeline, scored = self.pipeline, list(dict.fromkeys(scored))
+        self.pipeline = pipeline = pipeline_of(model)
+        scored = list(dict.fromkeys(scored))
         self._scored = [pipeline.classes.tolist().index(label) for label in scored]
         self._check(min_probability)
         self.n_per_text = min(top or 1, len(pipeline.classes)) + len(scored)
         gives_lists = top or pipeline.multilabel
         self.fields = ["labels", "probabilities"] if gives_lists else ["label", "probability"]
         self.fields += ["reason", *(f"score_{label}" for label in scored)]
-
-    @property
-    def pipeline(self) -> FittedPipeline:
-        """Not kept, since Spark pickles this object, and only the model can be pickled."""
-        return pipeline_of(self._model)
 
     @property
     def options(self) -> dict[str, object]:

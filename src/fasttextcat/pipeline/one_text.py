@@ -3,7 +3,7 @@
 import numpy as np
 
 from fasttextcat._core.scoring.one_text import OneText
-from fasttextcat.decisions.answers import REASONS, Prediction
+from fasttextcat.decisions.answers import ABSTENTIONS, Prediction
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.decisions.single_label import SingleLabel
 from fasttextcat.features.base import BaseVectorizer
@@ -11,7 +11,6 @@ from fasttextcat.features.evidence import sizes_of
 from fasttextcat.learners.base.scorer import RowScorer
 
 _EVERY_EVIDENCE = np.arange(256, dtype=np.uint8)
-_ABSTENTIONS = [Prediction(None, None, reason) for reason in REASONS]
 
 
 def one_text_kernel(
@@ -26,7 +25,7 @@ def one_text_kernel(
     by_size = [rule.calibration, *rule.short, rule.calibration]  # size 0 gets no answer
     sizes = sizes_of(_EVERY_EVIDENCE).clip(max=len(by_size) - 1).tolist()
     outcomes = [
-        _ABSTENTIONS[reason] if reason else by_size[size].softmax
+        ABSTENTIONS[reason] if reason else by_size[size].softmax
         for reason, size in zip(rule.reasons(_EVERY_EVIDENCE).tolist(), sizes, strict=True)
     ]
     zeros = np.zeros((1, scorer.n_outputs_), np.float32)
