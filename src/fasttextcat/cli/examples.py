@@ -8,10 +8,10 @@ from itertools import chain
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Label, Labels
+from fasttextcat._base.progress import progress
 from fasttextcat._data.texts import Batched, TextInput, stack_texts, take_rows, text_fields
 from fasttextcat.cli.options import Reading
 from fasttextcat.cli.output import notify, notify_of_reading
-from fasttextcat.cli.progress import progress
 from fasttextcat.errors import InputError
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.io import Batch, Batches, ReadOptions, clean_labels, read_batches

@@ -6,12 +6,12 @@ from importlib import import_module
 import click
 
 import fasttextcat
+from fasttextcat._base.progress import working
 from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_examples
 from fasttextcat.cli.loading import batches_for
 from fasttextcat.cli.output import show, show_json, tell
-from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output
 from fasttextcat.errors import needs_extra
 from fasttextcat.evaluation.sample import Unlabelled

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
+from fasttextcat._base.progress import working
 from fasttextcat._data.texts import as_strings
 from fasttextcat.cli.examples import read_examples, require_texts
 from fasttextcat.cli.keyboard import keyboard
 from fasttextcat.cli.models import make_model, model_options
 from fasttextcat.cli.options import Reading, expanded, jobs_option, reading_options
 from fasttextcat.cli.output import notify, say
-from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.rendering.wording import counted

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from fasttextcat._base.progress import progress
 from fasttextcat.cli.loading import for_keyboard
 from fasttextcat.cli.options import Reading, jobs_option, model_argument, reading_options
 from fasttextcat.cli.output import file_size, notify, tell
-from fasttextcat.cli.progress import progress
 from fasttextcat.errors import InputError
 from fasttextcat.io import WRITE_FORMATS
 from fasttextcat.io.options import STANDARD_STREAM

@@ -9,6 +9,7 @@ from itertools import chain
 import click
 
 from fasttextcat._base.arrays import Labels
+from fasttextcat._base.progress import working
 from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import TextClassifier, fit_tokenized, trainer_for
 from fasttextcat.cli.examples import read_training
@@ -21,7 +22,6 @@ from fasttextcat.cli.options import (
     reading_options,
 )
 from fasttextcat.cli.output import say
-from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.decisions.answers import least_probabilities
 from fasttextcat.decisions.record import NEVER

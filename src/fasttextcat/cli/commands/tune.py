@@ -5,12 +5,12 @@ import re
 import click
 
 import fasttextcat
+from fasttextcat._base.progress import working
 from fasttextcat.classifier import TextClassifier, trainer_for
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import Examples, read_training
 from fasttextcat.cli.models import make_model, model_options, param_paths, parse_value
 from fasttextcat.cli.output import show, show_json, tell
-from fasttextcat.cli.progress import working
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Grid

@@ -30,6 +30,16 @@ def progress(title: str, wanted: bool = True) -> Iterator[Callable[[int, int, in
 
 
 @contextmanager
+def counting(title: str, total: int, wanted: bool | None = None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each further count. By default only a terminal gets a bar."""
+    if not (sys.stderr.isatty() if wanted is None else wanted):
+        yield lambda _: None
+        return
+    with _display(title, total) as display:
+        yield lambda count: display.advance(display.task_ids[0], count)
+
+
+@contextmanager
 def working(title: str) -> Iterator[None]:
     """A pulsing bar and a clock, for work of unknown length."""
     with ExitStack() as closer:
