@@ -41,13 +41,64 @@ from fasttextcat.pipeline.truth import record_on
 class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     """Learns categories from labelled texts, and assigns them with calibrated probabilities.
 
-    With no parameters it is a linear SVM on `Vectorizer.recommended()`. A learner given without a
-    vectorizer gets the features that suit it. Lists of labels make it multi-label,
-    and `thresholds` is then "auto", "rcut", "pcut", "scut" or the probability that a label needs.
+    With no parameters it is a linear SVM on `Vectorizer.recommended()`. Try that first. The same
+    data and seed give the same model on any number of threads.
 
-    `min_probability` is what `classify` needs to answer: one number, or a dict by class. `costs`
-    says what it costs to miss each class that it names, where the others cost 1; the answer is then
-    the class of least expected cost. Both take effect without another fit.
+    Parameters
+    ----------
+    learner : Learner or scikit-learn classifier, optional
+        What learns the classes from the terms. The default is a linear SVM that suits `C`,
+        `class_weight`, `tol` and `negatives` to the data, except for those that you set, as with
+        `set_params(learner__C=4)`. A `LinearSVM` that you pass keeps its own parameters. A model
+        with a scikit-learn classifier can be pickled, but not saved.
+    vectorizer : Vectorizer, optional
+        What turns the texts into terms. By default, the features that suit the learner.
+    min_probability : float or dict, default=0.0
+        The probability that `classify` needs to answer: one number, or a dict with one for each
+        class that needs any. It is saved with the model, and can be changed without another fit.
+    costs : dict, optional
+        What it costs to miss each class that it names; the others cost 1. The answer is then the
+        class with the highest product of probability and cost. Probabilities and scores stay as
+        they are. It can be changed without another fit.
+    thresholds : {"auto", "rcut", "scut", "pcut"} or float, default="auto"
+        For lists of labels, when a label is given to a text:
+
+        - "auto": its probability passes the cut that gives the best F1. Rare labels have lower
+          cuts.
+        - A number between 0 and 1: its probability is above that.
+        - "rcut": it is among the text's best k, for the k with the best micro F1. Labels that tie
+          across that rank are left out.
+        - "scut": it passes the cut that gave this label its best F1.
+        - "pcut": it passes the cut that gave this label to as many held-out texts as truly had it.
+    quantise : bool, optional
+        Whether to round each weight to a byte, if the weights take over 4 MB. By default, only the
+        default learner's are rounded.
+    random_state : int or None, default=0
+        Chooses the rows that are held out. Each learner has a seed of its own.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU that the process may use; -1 is the same, and
+        -2 is all but one. It also limits the threads of the vectorizer and the learner, and is not
+        saved.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of probabilities.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    vectorizer_ : Vectorizer
+        The fitted vectorizer.
+    learner_ : Learner
+        The fitted learner, with the parameters that were used.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+    >>> labels = ["billing", "billing", "shipping", "shipping"]
+    >>> model = ftc.TextClassifier().fit(texts, labels)
+    >>> model.predict(["where is my parcel", "refund the invoice"]).tolist()
+    ['shipping', 'billing']
     """
 
     vectorizer_: BaseVectorizer
@@ -85,12 +136,41 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         *,
         groups: Labels = None,
     ) -> Self:
-        """Learns from texts, each with a label or a list of labels. An iterator is streamed.
+        """Learn from labelled texts.
 
-        `texts` may be a data frame or a list of records, with categories and numbers as well.
+        Some rows are held out for a while, to calibrate the probabilities. A fit that fails or is
+        interrupted leaves the earlier one as it was.
 
-        Some rows are held out for a while, to calibrate. Copies and near copies are held out
-        together, and so are rows with the same value in `groups`, such as a thread or an author.
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            Any iterable of str; a NumPy, pandas, Polars or Arrow column; or lists of ready-made
+            tokens. Or a data frame, a dict of columns or a list of records, which may have several
+            texts, categories and numbers. An iterator is streamed. A missing text is an empty text.
+        labels : array-like
+            A string, whole number or bool for each text. A list of labels for each, or a frame or
+            matrix of 0 and 1, makes the model multi-label. None marks an unlabelled text, for
+            learners such as `EM`.
+        sample_weight : array-like of float, optional
+            A weight for each text. A text of weight 0 teaches nothing, and adds no terms to the
+            vocabulary. The default model heeds only their ratios.
+        groups : array-like, optional
+            A thread, author or customer for each text. Rows of one group are held out together, as
+            copies and near copies always are.
+
+        Returns
+        -------
+        Self
+            This estimator.
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["wheat exports rise", "oil price falls", "wheat and oil", "fine weather"]
+        >>> labels = [["grain"], ["crude"], ["crude", "grain"], []]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> model.multilabel_, model.classes_.tolist()
+        (True, ['crude', 'grain'])
         """
         trainer = trainer_for(self)
         check_labels_are_apart(texts, labels)
@@ -108,7 +188,36 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         classes: Labels = None,
         sample_weight: SampleWeight = None,
     ) -> Self:
-        """Learns from one more batch, with any new words and classes. Calibration stays."""
+        """Learn from one more batch, which may bring new words and new classes.
+
+        The learner must be naive Bayes, `MarkovChain`, `Rocchio`, `KNN` or `Perceptron`. The
+        calibration and the thresholds stay those of the first batch.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+        labels : array-like
+            One label for each text in every batch, or a list of labels in every batch.
+        classes : array-like, optional
+            Classes to name ahead of their first example. It is never required.
+        sample_weight : array-like of float, optional
+            A weight for each text.
+
+        Returns
+        -------
+        Self
+            This estimator.
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier(ftc.MultinomialNB()).partial_fit(texts, labels)
+        >>> model.partial_fit(["reset my password"], ["account"]).classes_.tolist()
+        ['account', 'billing', 'shipping']
+        """
         trainer = trainer_for(self)
         if not isinstance(learner := trainer.learner.suited_to(None), IncrementalMixin):
             raise InputError(
@@ -132,14 +241,47 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
 
     @takes_x_and_y
     def decision_function(self, texts: TextInput) -> Floats:
-        """Scores with columns as in `classes_`; for two classes, the score of the second."""
+        """Return each text's score for each class. Higher is likelier.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes) or (n_texts,)
+            Columns are as in `classes_`. Two exclusive classes give the score of the second alone.
+            With lists of labels, a score is above 0 for the labels that `predict` gives.
+        """
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
             margins = self.pipeline_.each_batch(texts, lambda run: run.rule.margins(run.scores))
         return as_decisions(np.concatenate(margins), len(self.classes_))
 
     def explain(self, text: TextInput, label: Label | None = None) -> Explanation:
-        """Each term's part in the text's score for a label: by default, for its answer."""
+        """Show each term's part in one text's score.
+
+        Parameters
+        ----------
+        text : str, list of tokens, or record
+        label : label, optional
+            The class whose score to explain. By default, the model's answer.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> explanation = model.explain("where is my parcel")
+        >>> explanation.label, explanation.terms[0].term
+        ('shipping', 'parcel')
+        """
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
             return explain(
@@ -173,12 +315,33 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         per_class: bool = False,
         sample_weight: SampleWeight = None,
     ) -> MinProbability:
-        """The lowest `min_probability` at which this share of the answers to new texts is right.
+        """Find the lowest `min_probability` at which enough answers to new texts are right.
 
-        It is measured on the rows that `fit` held out, or on labelled texts if you give some.
-        A text and its copies count once.
-        `confidence` is the chance that it holds; with None, it need only hold on those rows.
-        `per_class` gives a dict, in which a class with too little evidence has 1.0: no answers.
+        It is measured on the rows that `fit` held out, or on labelled texts if you give some. A
+        text and its copies count once.
+
+        Parameters
+        ----------
+        precision : float
+            The share of the answers that must be right, from 0 to 1.
+        texts : iterable of str, or a table, optional
+            Texts that the model was not trained on. They are required if `costs` has changed since
+            the fit.
+        labels : array-like, optional
+            The true labels of `texts`.
+        confidence : float or None, default=0.9
+            The chance that the precision holds on new texts, at least 0.5. With None, it need only
+            hold on the rows that were measured.
+        per_class : bool, default=False
+            Whether to find a threshold for each class.
+        sample_weight : array-like of float, optional
+            A weight for each of `texts`.
+
+        Returns
+        -------
+        float or dict
+            A value for `min_probability`. With `per_class` it is a dict, in which a class with too
+            little evidence has 1.0, and so gets no answers.
         """
         self.require_fitted()
         check_number("precision", precision, 0, 1)

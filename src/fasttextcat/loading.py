@@ -22,12 +22,23 @@ def load(path: model_file.Path, *, mmap: bool = False) -> Any:
 
     Returns
     -------
-    model : the estimator that was saved, or a `FastTextModel`
+    TextClassifier, or another estimator
+        The kind that was saved, or a `FastTextModel`. Type checkers expect a `TextClassifier`; tell
+        them of another kind with `isinstance`.
 
     Raises
     ------
     ModelFileError
         If the file is not a whole, valid model.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+    >>> labels = ["billing", "billing", "shipping", "shipping"]
+    >>> ftc.TextClassifier().fit(texts, labels).save("tickets.ftc")
+    >>> ftc.load("tickets.ftc").classify("where is my parcel").label
+    'shipping'
     """
     with open(path, "rb") as file:
         if is_fasttext(file):

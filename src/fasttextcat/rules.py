@@ -16,10 +16,39 @@ _FITTED = ("classes_", "multilabel_", "vectorizer_", "learner_", "rule_", "pipel
 class Rules(TextClassifier, stored_as="Rules"):
     """Answers with the class whose keywords weigh most in a text. It needs no call to `fit`.
 
-    rules: for each class, a list of words and phrases, or a dict of them with weights.
-    default: what `predict` answers where no keyword occurs. `classify` abstains there.
+    It is a `TextClassifier`, and also serves wherever a learner does, as in
+    `TextClassifier(learner=Rules(...))`.
 
-    It also serves wherever a learner does, as in `TextClassifier(learner=Rules(...))`.
+    Parameters
+    ----------
+    rules : dict, optional
+        For each class, a list of words and phrases, or a dict of them with weights from 0.001 to
+        1,000. A phrase has up to 16 tokens. Only whole words match, whatever their case, and each
+        keyword counts once in a text.
+    default : label
+        What `predict` answers where no keyword occurs; `classify` abstains there. By default it is
+        the first rule's class, or the commonest label after `fit`. It wins a tie that it is in.
+    vectorizer : Vectorizer, optional
+        Gives the `tokens`, `stop_words`, `stemmer` and `strip_html` with which texts and keywords
+        are read.
+    min_probability : float or dict, default=0.0
+        As for `TextClassifier`. Until `fit` has seen labels, probabilities only rank the answers.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of probabilities.
+    multilabel_ : bool
+        Whether `fit` was given lists of labels.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> keywords = {"billing": ["invoice", "credit card"], "delivery": {"parcel": 2, "late": 1}}
+    >>> ftc.Rules(keywords, default="other").predict(["My invoice is wrong", "Hello"]).tolist()
+    ['billing', 'other']
     """
 
     costs = None
@@ -44,10 +73,16 @@ class Rules(TextClassifier, stored_as="Rules"):
 
     @property
     def learner(self) -> KeywordRules:
+        """The rules as a learner."""
         return KeywordRules(self.rules or {}, self.default)
 
     def as_learner(self) -> KeywordRules:
-        """What stands for the rules where a learner is wanted."""
+        """Return what stands for the rules where a learner is wanted.
+
+        Returns
+        -------
+        Learner
+        """
         return self.learner
 
     @takes_x_and_y
@@ -59,7 +94,23 @@ class Rules(TextClassifier, stored_as="Rules"):
         *,
         groups: Labels = None,
     ) -> Self:
-        """Labels calibrate the probabilities, and lists of labels make it multi-label."""
+        """Calibrate the probabilities on labelled texts. The keywords' weights stay as they are.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table, optional
+        labels : array-like, optional
+            Lists of labels make the rules multi-label.
+        sample_weight : array-like of float, optional
+            A weight for each text.
+        groups : array-like, optional
+            Rows of one group are held out together.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         texts = [""] if texts is None else texts
         if labels is None:
             texts = stack_texts([texts])
@@ -67,7 +118,18 @@ class Rules(TextClassifier, stored_as="Rules"):
         return super().fit(texts, labels, sample_weight, groups=groups)
 
     def set_params(self, **params: object) -> Self:
-        """New rules take effect at once, since no call to `fit` need follow."""
+        """Change parameters. New rules take effect at once, since no call to `fit` need follow.
+
+        Parameters
+        ----------
+        **params : object
+            New values, by the names that `get_params` gives.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         super().set_params(**params)
         if params.keys() - {"min_probability", "n_jobs"}:
             self.__dict__ = self.get_params(deep=False)

@@ -34,7 +34,17 @@ class Estimator:
     _is_fitted = False
 
     def get_params(self, deep: bool = True) -> Params:
-        """The parameters by name; if `deep`, also those of the parts, as in `learner__C`."""
+        """Return the parameters by name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to add those of the parts, under names such as `learner__C`.
+
+        Returns
+        -------
+        dict
+        """
         params = {name: getattr(self, name) for name in self.default_params()}
         if deep:
             for name, part in list(params.items()):
@@ -43,7 +53,18 @@ class Estimator:
         return params
 
     def set_params(self, **params: object) -> Self:
-        """Changes parameters, by the names that `get_params` gives."""
+        """Change parameters. They are checked at the next fit.
+
+        Parameters
+        ----------
+        **params : object
+            New values, by the names that `get_params` gives.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         names = list(self.default_params())
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
@@ -61,14 +82,29 @@ class Estimator:
     @classmethod
     @cache
     def default_params(cls) -> Params:
-        """Each parameter's default value."""
+        """Return each parameter's default value.
+
+        Returns
+        -------
+        dict
+        """
         return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
 
     def check_params(self) -> None:
         """Raises InputError for a parameter that cannot be used."""
 
     def part_named(self, name: str) -> object:
-        """The estimator that a nested parameter such as `learner__C` changes."""
+        """Return the part that a nested parameter such as `learner__C` changes.
+
+        Parameters
+        ----------
+        name : str
+            The parameter that holds the part.
+
+        Returns
+        -------
+        estimator
+        """
         return getattr(self, name)
 
     @property

@@ -11,20 +11,45 @@ class StoredEstimator(Estimator, Stored):
     """An estimator whose state is its parameters and, once it is fitted, its `fitted_state`."""
 
     def save(self, path: model_file.Path) -> None:
-        """Writes the fitted model to one file, which `fasttextcat.load` reads."""
+        """Write the fitted model to one file, which `fasttextcat.load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file appears whole or not at all.
+        """
         self.require_fitted()
         model_file.write(self, path)
 
     @abstractmethod
     def fitted_state(self) -> StateDict:
-        """All that a fit has learned, as plain values and arrays."""
+        """Return all that a fit has learned, for the model file.
+
+        Returns
+        -------
+        dict
+            Of numbers, strings and arrays, and lists and dicts of these.
+        """
 
     @abstractmethod
     def restore_fitted(self, state: State) -> None:
-        """Takes up a `fitted_state`, checking all that a kernel would trust."""
+        """Take up a `fitted_state`, checking all that a kernel would trust.
+
+        Parameters
+        ----------
+        state : State
+            What the file holds, with methods that read and check each value.
+        """
 
     def stored_params(self) -> Params:
-        """An estimator that was fitted before it became a parameter leaves that fit behind."""
+        """Return the parameters as a model file holds them.
+
+        Returns
+        -------
+        dict
+            Without `n_jobs`. A part that was fitted before it became a parameter leaves that fit
+            behind.
+        """
         return {
             name: clone(value) if isinstance(value, Estimator) else value
             for name, value in self.get_params(deep=False).items()
@@ -32,12 +57,26 @@ class StoredEstimator(Estimator, Stored):
         }
 
     def stored_state(self) -> StateDict:
+        """Return all that a model file holds of the estimator.
+
+        Returns
+        -------
+        dict
+            The parameters, and the fit if there is one.
+        """
         if not self.is_fitted:
             return {"settings": self.stored_params(), "fit": None}
         self.check_params()  # loading would refuse one that was changed for the worse since the fit
         return {"settings": self.stored_params(), "fit": self.fitted_state()}
 
     def restore_state(self, state: State) -> None:
+        """Become the estimator that a model file holds.
+
+        Parameters
+        ----------
+        state : State
+            What `stored_state` gave.
+        """
         type(self).__init__(self, **state.get("settings", dict))
         if state.has("fit"):
             with refitting(self) as twin:

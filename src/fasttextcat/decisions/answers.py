@@ -29,9 +29,23 @@ NO_LABEL = -1
 
 
 class Prediction(NamedTuple):
-    """`label` is None when the model abstains, and `reason` then says why.
+    """One answer of `classify`.
 
-    For a multi-label model, `label` and `probability` are lists, likeliest first.
+    Attributes
+    ----------
+    label : label, list of labels, or None
+        None if the model abstains. A multi-label model gives a list, likeliest first.
+    probability : float, list of float, or None
+        That of the label, or of each label. None if the text gave nothing to go on, and whenever a
+        multi-label model abstains.
+    reason : {None, "empty", "nothing known", "unsure"}
+        Why the model abstains, or None if it answers:
+
+        - "empty": the text has no word, and no symbol that the model knows.
+        - "nothing known": the model knows none of its words, and under two fifths of their
+          subwords.
+        - "unsure": the best class is less likely than `min_probability`. A `Hierarchy` first tries
+          the class's ancestors.
     """
 
     label: Labels

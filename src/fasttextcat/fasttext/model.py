@@ -53,9 +53,11 @@ class FastTextModel(TextModel):
 
     Examples
     --------
+    With a model of languages that fastText saved as `languages.bin`:
+
     >>> import fasttextcat as ftc
-    >>> languages = ftc.load("lid.176.ftz")  # doctest: +SKIP
-    >>> languages.classify("Wo ist der Bahnhof?").label  # doctest: +SKIP
+    >>> languages = ftc.FastTextModel("languages.bin")
+    >>> languages.classify("Wo ist der Bahnhof?").label
     'de'
     """
 
@@ -84,7 +86,18 @@ class FastTextModel(TextModel):
         check_choice("mmap", self.mmap, (True, False))
 
     def set_params(self, **params: object) -> Self:
-        """Change `min_probability` or `n_jobs`. For another `path` or `mmap`, load again."""
+        """Change `min_probability` or `n_jobs`. For another `path` or `mmap`, load again.
+
+        Parameters
+        ----------
+        **params : object
+            New values, by name.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         for name in "path", "mmap":
             if name in params and params[name] != getattr(self, name):
                 raise InputError(f"{name} takes effect as the file is read. Load it again.")

@@ -28,7 +28,26 @@ def are_field_breaks(words: Words) -> Mask:
 
 
 def tokenize(text: str) -> list[str]:
-    """The text's tokens, by the default rules."""
+    """Split one text into tokens, by the default rules.
+
+    A word is a run of letters, marks and digits. Case and compatibility forms are folded, and
+    accents stay. Each ideograph, emoji and currency sign is a token. Scripts without spaces, such
+    as Thai, give overlapping pairs of letters.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    list of str
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> ftc.tokenize("Don't buy CAFÉ C++!")
+    ["don't", 'buy', 'café', 'c++']
+    """
     if not isinstance(text, str) and text is not None:
         raise InputError(f"tokenize takes one str, not {type(text).__name__}.")
     return kernel.tokenize(str.__str__(text or ""))

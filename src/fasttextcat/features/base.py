@@ -37,26 +37,75 @@ class BaseVectorizer(FrameOutputMixin):
 
     @takes_x_and_y
     def fit(self, texts: TextInput, y: Labels = None) -> Self:
-        """Learns the terms and their weights. Some parameters need the labels `y`."""
+        """Learn the terms and their weights.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `TextClassifier.fit` takes.
+        y : array-like, optional
+            The labels, which some values of `term_weight` and `select` need.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         self._fit_texts(texts, y)
         return self
 
     @takes_x_and_y
     def fit_transform(self, texts: TextInput, y: Labels = None) -> Matrix:
-        """`fit` and then `transform`, with the texts read once."""
+        """Do `fit` and then `transform`, reading the texts once.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+        y : array-like, optional
+            The labels, which some values of `term_weight` and `select` need.
+
+        Returns
+        -------
+        csr_matrix of shape (n_texts, n_terms)
+            As `transform` gives it.
+        """
         source = self._fit_texts(texts, y)
         with thread_limit(self.n_jobs):
             return self._as_output(collect(source).to_scipy(), texts)
 
     @takes_x_and_y
     def transform(self, texts: TextInput) -> Matrix:
-        """A SciPy CSR matrix with a row for each text, and sorted indices."""
+        """Turn texts into rows of weighted terms.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+
+        Returns
+        -------
+        csr_matrix of shape (n_texts, n_terms)
+            Of float32, with sorted indices. After `set_output`, a data frame.
+        """
         self.require_fitted()
         with thread_limit(self.n_jobs):
             return self._as_output(collect(self.rows(texts)).to_scipy(), texts)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        """Each column's term. A subword stands in square brackets, with < and > as word edges."""
+        """Return each column's term.
+
+        Parameters
+        ----------
+        input_features : object, optional
+            Ignored. scikit-learn's pipelines pass it.
+
+        Returns
+        -------
+        ndarray of str
+            The commonest terms come first, unless `tokens` is "sklearn". A subword stands in square
+            brackets, with `<` and `>` for the word's edges.
+        """
         self.require_fitted()
         return np.array(self.term_names(np.arange(self.n_terms_)), object)
 
@@ -108,36 +157,128 @@ class BaseVectorizer(FrameOutputMixin):
 
     @abstractmethod
     def tokenize(self, texts: TextInput) -> AnyTokenized:
-        """The texts, tokenized once for any number of fits with the same kind of tokens."""
+        """Tokenize texts once, for any number of fits with the same kind of tokens.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+
+        Returns
+        -------
+        Tokenized
+        """
 
     @abstractmethod
     def learn(self, corpus: AnyTokenized, targets: Targets | None) -> RowSource:
-        """Fits this very object, and gives the corpus's rows."""
+        """Fit this very object.
+
+        Parameters
+        ----------
+        corpus : Tokenized
+            Texts as `tokenize` gives them.
+        targets : Targets or None
+            The texts' classes, if they have any.
+
+        Returns
+        -------
+        RowSource
+            The corpus's rows.
+        """
 
     def trained(self, corpus: AnyTokenized, targets: Targets | None) -> tuple[Self, RowSource]:
-        """A fitted copy, and the corpus's rows."""
+        """Fit a copy.
+
+        Parameters
+        ----------
+        corpus : Tokenized
+            Texts as `tokenize` gives them.
+        targets : Targets or None
+            The texts' classes, if they have any.
+
+        Returns
+        -------
+        vectorizer : Self
+        rows : RowSource
+            The corpus's rows.
+        """
         with refitting(vectorizer := clone(self)) as twin:
             source = twin.learn(corpus, targets)
         return vectorizer, source
 
     def grown(self, corpus: AnyTokenized) -> Self:
-        """A copy that also has the corpus's new terms, if it can take any, after the old ones."""
+        """Add the corpus's new terms after the old ones, if it can take any.
+
+        Parameters
+        ----------
+        corpus : Tokenized
+            Texts as `tokenize` gives them.
+
+        Returns
+        -------
+        Self
+            A copy.
+        """
         return self
 
     @abstractmethod
     def batch(self, texts: TextInput) -> Texts | FieldTexts:
-        """The texts in a form that has a length, can be indexed, and is read without a copy."""
+        """Put texts in a form that has a length, can be indexed, and is read without a copy.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+
+        Returns
+        -------
+        Texts or FieldTexts
+        """
 
     @abstractmethod
     def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
-        """The texts' rows, made as they are read. That fills in how much is known of each text."""
+        """Return the texts' rows, which are made as they are read.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            In any form that `fit` takes.
+        evidence : ndarray of uint8, optional
+            Filled with how much is known of each text, as its row is read.
+
+        Returns
+        -------
+        RowSource
+        """
 
     @abstractmethod
     def corpus_rows(self, corpus: AnyTokenized, evidence: Bytes | None = None) -> RowSource:
-        """`rows` for texts that are already tokenized."""
+        """Return `rows` for texts that are already tokenized.
+
+        Parameters
+        ----------
+        corpus : Tokenized
+            Texts as `tokenize` gives them.
+        evidence : ndarray of uint8, optional
+            Filled with how much is known of each text, as its row is read.
+
+        Returns
+        -------
+        RowSource
+        """
 
     def term_names(self, columns: Array) -> list[str]:
-        """The terms of these columns. Where fields are apart, a term is named "field: term"."""
+        """Name some columns' terms.
+
+        Parameters
+        ----------
+        columns : ndarray of int
+
+        Returns
+        -------
+        list of str
+            Where fields are apart, a term is named "field: term".
+        """
         names, maps = np.empty(len(columns), object), self.feature_maps
         is_value = columns < len(self.values_)
         names[is_value] = [self.values_.names[column] for column in columns[is_value]]
@@ -148,15 +289,27 @@ class BaseVectorizer(FrameOutputMixin):
         return list(names)
 
     def fold_subwords(self, fold: Callable[[Rows], bool]) -> None:
-        """Offers each known word's subwords [word, column] to a learner's weights for the word.
+        """Offer each known word's subwords to a learner's weights for the word.
 
-        If `fold` takes them, scoring need not expand those words any more.
+        Parameters
+        ----------
+        fold : callable
+            Gets the rows [word, column]. If it returns True, scoring need not expand those words
+            any more.
         """
 
     def fuse(self, interleave: Callable[[Floats], Floats]) -> tuple[Lexicon, Weigher] | None:
-        """The kernels from a text to its row, unless there is a step in Python between them.
+        """Return the kernels that lead from a text to its row.
 
-        They read the term weights where `interleave` puts them: beside the learner's weights.
+        Parameters
+        ----------
+        interleave : callable
+            Puts the term weights beside the learner's weights, where the kernels read them.
+
+        Returns
+        -------
+        (Lexicon, Weigher) or None
+            None if there is a step in Python between them.
         """
         return None
 

@@ -14,9 +14,18 @@ class FrameOutputMixin(StoredEstimator):
     _sklearn_output_config: dict[str, str]  # under this name, its `clone` keeps the choice
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Chooses what `transform` and `fit_transform` give. None changes nothing.
+        """Choose what `transform` and `fit_transform` give.
 
-        "default" is a SciPy matrix, "pandas" a frame of sparse columns, and "polars" a dense frame.
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            A SciPy matrix, a pandas frame of sparse columns, or a dense Polars frame. None changes
+            nothing.
+
+        Returns
+        -------
+        Self
+            This estimator.
         """
         check_choice("transform", transform, (None, "default", "pandas", "polars"))
         if transform is not None:

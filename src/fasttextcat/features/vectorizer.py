@@ -49,7 +49,93 @@ _TEXTS_PER_BATCH = 20_000  # of an iterator, which need not fit in memory
 
 
 class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
-    """Learns terms and their weights from texts, and gives each text a sparse float32 row."""
+    """Learns terms and their weights from texts, and gives each text a sparse float32 row.
+
+    `tf="raw", term_weight=None, norm=None` gives plain counts. Everything is saved with the model,
+    except the stemmer's code.
+
+    Parameters
+    ----------
+    ngram_range : (int, int), default=(1, 1)
+        The shortest and longest runs of tokens that are terms, up to 16.
+    tf : {"log", "raw", "binary"}, default="log"
+        A term's value in a text: `1 + log(count)`, the count itself, or 1.
+    term_weight : {"idf", "entropy", "redundancy", "nb", None}, default="idf"
+        A factor on each term, for N texts. "entropy" and "nb" need labels.
+
+        - "idf": `1 + log((1 + N) / (1 + df))`, as in scikit-learn.
+        - "redundancy": `log N` less the entropy of its occurrences over the texts (Leopold and
+          Kindermann, 2002).
+        - "entropy": `sqrt(idf * (0.03 + 0.97 * (1 - H / log K)))`, where H is the entropy of its
+          class-balanced text counts over the K classes, smoothed by half a text. Where texts have
+          over 100 distinct terms and there are no subwords, idf has the power 0.3 in place of 0.5.
+        - "nb": the size of the naive Bayes log-count ratio (Wang and Manning, 2012). With more than
+          two classes, the largest among the classes that hold it.
+    norm : {"l2", "l1", None}, default="l2"
+        The norm by which each row is scaled to length 1.
+    min_df : int or float, default=1
+        The fewest texts that must hold a term: a count, or a share if it is a float. A word that
+        this drops is absent from the model file, also as part of an n-gram or a subword.
+    max_df : int or float, default=1.0
+        The most texts that may hold a term: a count, or a share if it is a float.
+    max_features : int, optional
+        How many terms to keep. By default, all.
+    select : str, optional
+        Which `max_features` terms to keep. All but "frequency", the default, need labels.
+
+        - "frequency": those with the most occurrences.
+        - "chi2": those with the highest chi-squared against the classes.
+        - "mutual_information": those with the most information between a text's class and its
+          holding the term.
+        - "occurrence_information": those with the most information between an occurrence's class
+          and its being the term.
+        - "greedy": one at a time, the best fit to what the earlier ones leave unexplained, so that
+          repeats of one fact are passed over.
+    stop_words : "english" or list of str, optional
+        Words to drop before n-grams are formed. The "english" list keeps negations.
+    stemmer : str or dict, optional
+        A Snowball language such as "german", which needs the `stem` extra, or a dict from words to
+        lemmas. It runs in Python, once for each distinct word of a batch, and slows scoring.
+    tokens : {"unicode", "punctuation", "characters", "sklearn"}, default="unicode"
+        How a text is split. A text given as a list of strings is taken as it is.
+
+        - "unicode": as `tokenize` splits it.
+        - "punctuation": those tokens, and each run of punctuation, such as `?!` or `:)`.
+        - "characters": each folded character, with one space for a run of white space. Set
+          `ngram_range` too.
+        - "sklearn": scikit-learn's terms, in its order.
+    subwords : (int, int) or "auto", optional
+        The shortest and longest runs of characters, up to 8, that each word adds to its row. They
+        let a model read inflections and typos that it has not seen. "auto" suits them to the number
+        and length of the texts.
+    ngram_weight : float, default=1.0
+        A factor on n-grams. Two ideographs are most often one word, and keep their full weight.
+    ngram_min_df : int or "auto", default=1
+        A further `min_df` for n-grams alone. "auto" suits it to the number and length of the texts,
+        and keeps at most the 1,000,000 commonest.
+    strip_html : bool, default=False
+        Whether to drop tags, comments, scripts and styles, and decode entities. It runs in Python,
+        and slows scoring.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    fields_ : list of str or None
+        The columns that it reads, if it learned from a table.
+    n_texts_ : int
+        The number of texts that it learned from.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> vectorizer = ftc.Vectorizer(tf="raw", term_weight=None, norm=None)
+    >>> X = vectorizer.fit_transform(["late late parcel", "late invoice", "late parcel"])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['late', 'parcel', 'invoice']
+    >>> X.toarray().tolist()
+    [[2.0, 1.0, 0.0], [1.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
+    """
 
     map_: FeatureMap
 
@@ -94,7 +180,20 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
 
     @classmethod
     def recommended(cls, **changes: object) -> Self:
-        """The features of the default classifier, with these changes. Fitting needs labels."""
+        """Return the vectorizer of the default classifier. Fitting it needs labels.
+
+        It has words and punctuation, pairs at weight 0.65, log tf, the "entropy" weight, and "auto"
+        for `ngram_min_df` and `subwords`.
+
+        Parameters
+        ----------
+        **changes : object
+            Parameters of `Vectorizer` to set otherwise.
+
+        Returns
+        -------
+        Vectorizer
+        """
         return cls(**recipe.PARAMS).set_params(**changes)
 
     @property
@@ -144,7 +243,20 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         return self.values_.beside(Weighed(self.map_.weigher, counts.source), corpus.values, None)
 
     def learn_terms(self, counter: Counter[Counted], targets: Targets | None) -> Counted:
-        """Fits this very object from a counter of its texts, and gives the counts of its terms."""
+        """Fit this very object from a counter of its texts.
+
+        Parameters
+        ----------
+        counter : Counter
+            Counts terms in the texts, here or on a cluster.
+        targets : Targets or None
+            The texts' classes, if they have any.
+
+        Returns
+        -------
+        TermCounts
+            The counts of the terms that were chosen.
+        """
         n_texts = len(counter.corpus)
         vocabulary, frequencies = self._choose_terms(counter, targets)
         vocabulary = vocabulary.with_subwords(self._subword_range(counter.corpus))

@@ -20,7 +20,11 @@ _STRINGS_AT_ONCE = 1024
 
 
 class TextColumn(Sequence[str]):
-    """A read-only sequence of str whose bytes stay in Arrow buffers."""
+    """A read-only sequence of str whose bytes stay in Arrow buffers.
+
+    Index it with a position, a slice, a list of positions or a mask. `pyarrow.chunked_array(texts)`
+    shares its buffers.
+    """
 
     def __init__(self, chunks: Sequence[pa.Array]) -> None:
         import pyarrow as pa
@@ -94,7 +98,24 @@ class TextColumn(Sequence[str]):
 
 @dataclass(repr=False)
 class Corpus:
-    """Whole files in memory, with clean labels."""
+    """Whole files in memory, with clean labels, as `read` returns them.
+
+    Attributes
+    ----------
+    texts : TextColumn, dict or csr_matrix
+        A read-only sequence of str. For several columns, a dict of them, which `fit` takes. For
+        svmlight, a SciPy CSR matrix. A missing text is empty.
+    labels : list
+        None for an unlabelled record. A list of lists if the corpus is multi-label.
+    ids : list
+        The id column, or else record numbers from 1.
+    kept : dict of str to list
+        The values of each column named in `keep`.
+    errors : dict of int to str
+        With `on_error="mark"`, the reason for each bad row, by position.
+    notices : list of str
+        Sentences about what was merged, skipped or replaced. The library does not print them.
+    """
 
     texts: Any  # a TextColumn; for several columns, a dict of them; for svmlight, a CSR matrix
     labels: list[Any]  # None where unlabelled; lists if multi-label

@@ -14,6 +14,18 @@ from fasttextcat.io.spellings import as_text, has_near_twins, spellings
 
 
 class CleanLabels(NamedTuple):
+    """The result of `clean_labels`.
+
+    Attributes
+    ----------
+    labels : list
+        None for an unlabelled record. If any record has a list, a list for each.
+    notices : list of str
+        Sentences about what was merged or changed.
+    n_empty : int
+        The number of records with no label.
+    """
+
     labels: list[Any]  # None where unlabelled; if any record has a list, a list for each
     notices: list[str]
     n_empty: int
@@ -26,11 +38,30 @@ def clean_labels(
     label_case: str = "auto",
     label_separator: str | None = None,
 ) -> CleanLabels:
-    """Drops outer spaces, and gives the spellings of one label their commonest form.
+    """Drop outer spaces, and give the spellings of one label their commonest form.
 
-    It needs all of a corpus's labels at once. A label that matches one of the `known` classes,
-    such as a model's, takes that one's spelling and type. The keywords are the options with which
-    the labels were read.
+    It also turns vectors of 0 and 1 into lists of labels. `read` does all this by itself.
+
+    Parameters
+    ----------
+    labels : sequence
+        All of a corpus's labels at once, as `Batch.labels` gives them.
+    known : iterable, optional
+        Classes, such as a model's. A label that matches one takes its spelling and type.
+    label_case : {"auto", "keep", "merge"}, default="auto"
+        As for `read`.
+    label_separator : str, optional
+        The one with which the labels were read.
+
+    Returns
+    -------
+    CleanLabels
+
+    Examples
+    --------
+    >>> from fasttextcat.io import clean_labels
+    >>> clean_labels(["Billing", "billing ", "billing", ""]).labels
+    ['billing', 'billing', 'billing', None]
     """
     notices: list[str] = []
     classes = [label.item() if isinstance(label, np.generic) else label for label in known]

@@ -38,29 +38,7 @@ _EXTENSIONS = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keyword arguments of `read` and `read_batches`.
-
-    text: the text column, or several. By default, `text`.
-    label: the label column. By default, `label` or `labels` if there is one; True requires one of
-        those, and False reads no labels. Several columns hold 0 or 1, each for its own label.
-    category, number: columns of those kinds, which `texts` then has beside the text columns.
-    decimal_marks: for columns of numbers, the mark by which a cell such as 1,234 is read.
-    id: the column of identifiers. By default, `id` if there is one; False reads none.
-    keep: more columns, to be carried through as written.
-    keep_all: whether to keep every column, or every field of a JSON record.
-    format: one of READ_FORMATS. By default, the extension decides, or else the first lines.
-    encoding: how the bytes of a text format become text.
-    separator: the character between fields, or "tab". By default, the header's.
-    quote: the character around fields, or "none". By default, the double quote.
-    columns: the names of the columns of a table that has no header.
-    header: False numbers such a table's columns instead, from "1".
-    label_separator: what divides a cell into several labels, or "none" if each is one label.
-    label_case: whether labels that differ only in case are one: "merge", "keep" or "auto".
-    sheet: the name of a workbook's sheet. By default, the one that has the columns.
-    n_features: the width of an svmlight matrix; later columns are left out.
-    on_error: "stop" raises at a bad record, and "mark" gives it a row with the reason.
-    batch_bytes: about how much input makes a batch.
-    """
+    """The checked options of a read, with their defaults. `read` describes them."""
 
     text: str | Sequence[str] | None = None
     label: str | Sequence[str] | bool | None = None

@@ -48,7 +48,7 @@ def predict_files(
     on_progress: OnProgress | None = None,
     **reading: Any,
 ) -> JobSummary:
-    """Write a model's answer for each record of some files, as `fasttextcat predict` does.
+    r"""Write a model's answer for each record of some files, as `fasttextcat predict` does.
 
     Parameters
     ----------
@@ -82,7 +82,7 @@ def predict_files(
     on_progress : callable, optional
         Called after each batch with the records read, the bytes read, and the bytes in all (None
         for a pipe). Calls come from any thread, one at a time.
-    **reading
+    **reading : JobKeywords
         The options of `read`, such as `text`, `keep`, `keep_all` and `on_error`.
 
     Returns
@@ -92,15 +92,19 @@ def predict_files(
     Raises
     ------
     InputError
-        If an input or an option cannot be used. With a folder as the output, a damaged shard
-        raises only after all others are done, and the error has the `summary` as an attribute.
+        If an input or an option cannot be used.
+    DamagedShardsError
+        With a folder as the output, if some shards could not be read. The others are done first.
 
     Examples
     --------
-    >>> summary = ftc.predict_files(  # doctest: +SKIP
-    ...     "quality.ftc", "crawl/", "scored/", keep_all=True, score="hq"
-    ... )
-    >>> cut = summary.percentile(90)  # doctest: +SKIP
+    >>> import fasttextcat as ftc
+    >>> rules = ftc.Rules({"billing": ["invoice"], "shipping": ["parcel"]})
+    >>> with open("new.csv", "w") as file:
+    ...     print("id,text\n7,wrong invoice\n8,lost parcel", file=file)
+    >>> summary = ftc.predict_files(rules, "new.csv", "billing.csv", keep="id", only="billing")
+    >>> summary.n_read, summary.n_kept
+    (2, 1)
     """
     tally = Tally(on_progress)
     model_paths = [os.fspath(model)] if isinstance(model, str | os.PathLike) else []

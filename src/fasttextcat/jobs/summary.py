@@ -38,6 +38,8 @@ class JobSummary:
         Sentences about what was skipped or changed.
     scored : list
         The labels that got a score. `percentile` is about the first.
+    score_counts : ndarray of int
+        The histogram of the first score, from which `percentile` is read.
     """
 
     n_read: int = 0
@@ -76,7 +78,13 @@ class JobSummary:
 
 
 class DamagedShardsError(InputError):
-    """Some shards could not be read. The others are done, as `summary` tells."""
+    """Some shards of a job could not be read. The others are done.
+
+    Attributes
+    ----------
+    summary : JobSummary
+        What was done. Its `failures` give the reason for each damaged shard.
+    """
 
     summary: JobSummary
 

@@ -24,7 +24,32 @@ Level = Literal["nominal", "ordinal", "interval"]
 
 @dataclass(frozen=True)
 class Agreement:
-    """A coefficient is 1 for full agreement, 0 for chance, and NaN if all ratings are the same."""
+    """How far raters agree, as `agreement` returns it.
+
+    A coefficient is 1 for full agreement, 0 for chance, and NaN if all ratings are the same.
+
+    Attributes
+    ----------
+    krippendorff_alpha : float
+        Agreement beyond chance, for any number of raters, on the texts with two ratings or more.
+    fleiss_kappa : float
+        The same without alpha's correction for small samples; Scott's pi for two raters. Texts with
+        one rating count toward the classes' frequencies only.
+    cohen_kappa : float
+        Takes chance from each rater's own frequencies. With more than two raters, the mean of
+        `pairs`.
+    observed : float
+        The share of a text's pairs of ratings that agree, averaged over the texts.
+    n_texts : int
+        The texts with two ratings or more.
+    pairs : dict
+        Cohen's kappa for each pair of raters, on the texts that both rated. It shows a rater who is
+        out of line. Pairs with no text in common are left out.
+    per_class : dict
+        Alpha of each class against the rest. It shows a class that is ill defined.
+    disputed : ndarray of int
+        The rows on which raters differ, the least agreed first.
+    """
 
     krippendorff_alpha: float
     fleiss_kappa: float
@@ -39,10 +64,28 @@ class Agreement:
 
 
 def agreement(*ratings: Labels, level: Level = "nominal") -> Agreement:
-    """Cohen's and Fleiss's kappa and Krippendorff's alpha. None, NaN and "" are missing ratings.
+    """Measure how far raters agree: Cohen's and Fleiss's kappa, and Krippendorff's alpha.
 
-    Give one column of labels per rater, as separate arguments or in a dict or data frame, or a
-    table with a row per text. `level` tells alpha that numeric ratings are ranks or amounts.
+    Parameters
+    ----------
+    *ratings : array-like, dict or table
+        One column of labels for each rater: as separate arguments, in a dict, or as a data frame
+        that holds nothing else. Or a list of rows or a 2-D array, with a row for each text. None,
+        NaN and "" are missing ratings.
+    level : {"nominal", "ordinal", "interval"}, default="nominal"
+        For numeric ratings such as stars, "ordinal" and "interval" make alpha count a near miss as
+        a smaller disagreement. The other results stay nominal.
+
+    Returns
+    -------
+    Agreement
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> found = ftc.agreement(["spam", "ok", "ok", "spam"], ["spam", "ok", "spam", "spam"])
+    >>> found.cohen_kappa, found.disputed.tolist()
+    (0.5, [2])
     """
     from scipy.sparse import coo_array
 

@@ -25,6 +25,20 @@ _SUSPECTS_PER_BATCH = 1024
 
 
 class Suspect(NamedTuple):
+    """One text's label, and how doubtful it is.
+
+    Attributes
+    ----------
+    row : int
+        The text's position.
+    label : label or list of labels
+        As it was given.
+    suggested : label or list of labels
+        The likeliest other label. For multi-label data, the list with one label added or removed.
+    score : float
+        Higher is more doubtful. Above 0, the model prefers the suggestion.
+    """
+
     row: int
     label: Labels  # as given; for multi-label data, a list
     suggested: Labels  # the likeliest other label; for multi-label data, the list with one change
@@ -32,7 +46,15 @@ class Suspect(NamedTuple):
 
 
 class Conflict(NamedTuple):
-    """Texts with the same tokens, but not the same label."""
+    """Texts with the same tokens, but not the same label.
+
+    Attributes
+    ----------
+    rows : list of int
+        The texts' positions.
+    labels : list
+        The label of each.
+    """
 
     rows: list[int]
     labels: list[Labels]
@@ -40,7 +62,23 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Suspects(Sequence[Suspect]):
-    """Every text that could be held out, the most doubtful first."""
+    """A `Suspect` for every text that could be held out, the most doubtful first.
+
+    Many disputed labels are the model's own errors, so read from the top and stop when the labels
+    look right.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        The texts' positions, in that order.
+    scores : ndarray of float
+        The score of each of `rows`.
+    conflicts : list of Conflict
+        Each set of texts with the same tokens but different labels.
+    unchecked : list of int
+        Labelled rows that could not be held out, such as a class's only example, which is often a
+        typing error.
+    """
 
     rows: Array
     scores: Floats
@@ -97,9 +135,30 @@ def suspect_labels(
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Suspects:
-    """Ranks the labels by how strongly held-out scores contradict them, and finds conflicts.
+    """Rank the labels by how strongly held-out scores contradict them.
 
-    The arguments are those of `cross_validate`.
+    Each text is scored by a model that has seen neither it nor its copies.
+
+    Parameters
+    ----------
+    texts : iterable of str, or a table
+        In any form that `TextClassifier.fit` takes.
+    labels : array-like
+        A label, or a list of labels, for each text.
+    model : TextClassifier or learner, optional
+        By default, a linear SVM with `C=0.5` and balanced classes.
+    cv : int, splitter or iterable, default=5
+        The number of folds, a scikit-learn splitter, or pairs of training and test rows.
+    groups : array-like, optional
+        Rows of one group are held out together.
+    random_state : int or None, default=0
+        Seeds the folds.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Returns
+    -------
+    Suspects
     """
     texts, labels, model = model_first_or_last(texts, labels, model)
     model = as_classifier(LinearSVM(_COST, class_weight="balanced") if model is None else model)

@@ -25,7 +25,58 @@ _MAX_KERNEL_VALUE = 1e30
 
 
 class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
-    """One SVM per class against the rest, solved by SMO. Two classes give scikit-learn's SVC."""
+    """One SVM with a kernel per class against the rest. Two classes give scikit-learn's SVC.
+
+    Training time grows at least with the square of the rows. On text, `LinearSVM` is about as
+    accurate. `predict_proba` is the softmax of 4 times the scores, which is not calibrated.
+
+    Parameters
+    ----------
+    C : float, default=10.0
+        The cost of a margin error. `SVC`'s default of 1 underfits tf-idf rows.
+    kernel : {"rbf", "linear", "poly", "sigmoid"}, default="rbf"
+        Defined as in `SVC`.
+    degree : int, default=3
+        The polynomial's degree.
+    gamma : {"scale", "auto"} or float, default="scale"
+        The kernel's coefficient. "scale" is 1 / (columns × variance), which is about 1 on rows of
+        unit length. "auto" is 1 / columns.
+    coef0 : float, default=0.0
+        The constant of the polynomial and of the sigmoid.
+    shrinking : bool, default=True
+        Whether to set aside rows at their bounds, once they are three quarters of all.
+    tol : float, default=1e-3
+        The largest violation of optimality that is left. It is at least 1e-6 in effect.
+    cache_size : float, default=500
+        Megabytes of kernel rows, but at least 128 rows and 33 for each thread. It changes scores
+        only within `tol`.
+    class_weight : dict, "balanced", "auto" or float, optional
+        A factor on each class's rows, as for `LinearSVM`. With more than two classes, a class's
+        weight applies in its own problem.
+    max_iter : int, default=-1
+        The steps for each class, after which it warns. -1 allows a million, or 100 a row if that is
+        more.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    support_ : ndarray of int
+        The support vectors' positions among the training rows. Equal rows with the same labels
+        count as one.
+    intercept_ : ndarray
+        The bias for each row of `dual_coef_`.
+    gamma_ : float
+        The value of `gamma` that was used.
+    n_iter_ : ndarray of int
+        The steps that each class took.
+    """
 
     gamma_: float
     support_: Codes  # the support vectors' positions among the training rows
@@ -65,12 +116,13 @@ class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
 
     @property
     def support_vectors_(self) -> Matrix:
+        """The training rows that the model keeps, as a sparse matrix."""
         self.require_fitted()
         return csr.transpose(self._kernel.index.postings).to_scipy()
 
     @property
     def dual_coef_(self) -> Floats:
-        """[class, support vector], or one row for two classes."""
+        """The support vectors' weights: a row for each class, or one for two classes."""
         self.require_fitted()
         return self.duals_.to_dense()
 

@@ -24,10 +24,46 @@ _NEIGHBOURS_PER_BATCH = 1 << 21
 
 
 class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
-    """The nearest training rows vote, and ties go to the earlier row.
+    """A vote of the nearest training rows, which are found exactly. Ties go to the earlier row.
 
     A sample weight counts as so many copies of its row, each of which fills one of the places.
-    Scores are the logarithms of smoothed vote shares; for two classes or for labels, log-odds.
+    `predict_proba` gives the shares of the votes. Scores are log(share + 0.01), or the matching
+    log-odds for two classes or for labels.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=15
+        The number of voters, or all training rows if there are fewer.
+    weights : {"similarity", "uniform", "distance"}, default="similarity"
+        A vote's strength: the similarity (0 if it is negative), 1, or 1 / distance. A neighbour
+        with similarity 0 does not vote.
+    metric : {"cosine", "dot", "euclidean", "jaccard"}, default="cosine"
+        The similarity of two rows, and the distance that `kneighbors` gives:
+
+        - "cosine": the cosine. The distance is 1 less that.
+        - "dot": the dot product. The distance is its negative, so `weights="distance"` is refused.
+        - "euclidean": 1 / (1 + the Euclidean distance).
+        - "jaccard": the shared terms over the terms of either row. The distance is 1 less that.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+    >>> labels = ["billing", "billing", "shipping", "shipping"]
+    >>> model = ftc.TextClassifier(ftc.KNN(n_neighbors=3)).fit(texts, labels)
+    >>> model.predict(["where is my parcel", "refund the invoice"]).tolist()
+    ['shipping', 'billing']
     """
 
     index_: NeighbourIndex  # of the training rows that have weight
@@ -52,15 +88,30 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
 
     @property
     def n_samples_fit_(self) -> int:
+        """The number of training rows, without those of weight 0."""
         self.require_fitted()
         return self.index_.n_documents
 
     def kneighbors(
         self, X: Matrix = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Doubles, Array] | Array:
-        """The distances and positions of each row's nearest training rows, nearest first.
+        """Find each row's nearest training rows.
 
-        Without X, those of each training row among the others.
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features), optional
+            By default, each training row is looked up among the others.
+        n_neighbors : int, optional
+            By default, the learner's own.
+        return_distance : bool, default=True
+            If False, only the positions are returned.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_rows, n_neighbors)
+            Nearest first.
+        positions : ndarray of shape (n_rows, n_neighbors)
+            Among the training rows.
         """
         available = self.n_samples_fit_ - (X is None)
         k = min(self.n_neighbors, available) if n_neighbors is None else n_neighbors

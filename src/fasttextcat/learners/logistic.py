@@ -26,10 +26,55 @@ _FLOAT32_TOL = 1e-6  # the closest that the dual solvers can measure
 
 
 class LogisticRegression(ProbabilityMixin, IterativeLinearLearner, stored_as="LogisticRegression"):
-    """Minimises the penalty plus C times the log loss, to within the share `tol` of the optimum.
+    """Linear weights whose scores are log-odds.
 
-    "ovr" has LIBLINEAR's objective, which penalises the intercept. "multinomial" has that of
-    scikit-learn's other solvers, which does not. Multi-label data is always "ovr".
+    Parameters
+    ----------
+    C : float, default=1.0
+        The weight of the log loss against the penalty. Rows of unit length usually do best at 10 or
+        more.
+    penalty : {"l2", "l1"}, default="l2"
+        With "l1", most weights are exactly zero.
+    multi_class : {"ovr", "multinomial"}, default="ovr"
+        "ovr" trains each class against the rest, with LIBLINEAR's objective, which penalises the
+        intercept; `predict_proba` gives each sigmoid as a share of their sum. "multinomial" is one
+        softmax with free intercepts, the objective of scikit-learn's `lbfgs` and `saga`.
+        Multi-label data is always "ovr".
+    tol : float, default=1e-4
+        How far the objective may be above its optimum, as a share of it. A fit that ends short of
+        it gives a `ConvergenceWarning`.
+    fit_intercept : bool, default=True
+        Whether to learn intercepts.
+    intercept_scaling : float, default=1.0
+        For "ovr", the value of the constant feature. A larger one penalises the intercept less.
+    class_weight : dict, "balanced", "auto" or float, optional
+        A factor on each class's rows, as for `LinearSVM`.
+    max_iter : int, default=300
+        For "l2", the epochs before Newton's method takes over. For "l1", the Newton steps.
+    random_state : int or None, default=0
+        Seeds the order in which rows are visited.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    n_iter_ : int
+        The epochs or steps that the solver took.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+    >>> labels = ["billing", "billing", "shipping", "shipping"]
+    >>> model = ftc.TextClassifier(ftc.LogisticRegression(C=10)).fit(texts, labels)
+    >>> model.predict(["where is my parcel", "refund the invoice"]).tolist()
+    ['shipping', 'billing']
     """
 
     short_names = ("logistic",)

@@ -38,12 +38,33 @@ _UNIT_SAMPLE = 20_000
 class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
     """Answers with the class whose n-gram model makes the text likeliest, so that order counts.
 
-    order: the longest n-gram; by default 2 for words and 5 for characters.
-    unit: "words" or "characters", for a text classifier that is given no vectorizer.
-    backoff: how much a context leaves to the shorter one, for each distinct token seen after it.
-    smoothing: the share of each class's distribution of single tokens that is uniform.
+    That suits authorship and language identification. On a bare matrix, each column is a single
+    token.
 
-    On a bare matrix, each column is a single token.
+    Parameters
+    ----------
+    order : int, optional
+        The longest n-gram. By default, 2 for words and 5 for characters.
+    unit : {"words", "characters"}, default="words"
+        Words include punctuation, and both are case-folded. A vectorizer of your own decides the
+        unit instead, and also the order if that is None. It must give plain counts:
+        `ngram_range=(1, n), tf="raw", term_weight=None, norm=None`.
+    backoff : float, default=8.0
+        How much a context leaves to the shorter one, for each distinct token seen after it. 1 is
+        Witten-Bell smoothing.
+    smoothing : float, default=0.2
+        The share of each class's distribution of single tokens that is uniform.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
     """
 
     _links: Codes  # as `ngram_links` gives them

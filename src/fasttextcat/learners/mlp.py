@@ -27,9 +27,43 @@ _MAX_START_BIAS = 0.3
 
 
 class MLP(ProbabilityMixin, stored_as="MLP"):
-    """A multi-layer perceptron that minimises the log loss, with dropout and early stopping.
+    """A neural network of ReLU layers that minimises the log loss, with dropout.
 
-    Early stopping picks the number of epochs on held-out rows, and then trains again on all rows.
+    Parameters
+    ----------
+    hidden_layer_sizes : sequence of int, or int, default=(64,)
+        The units in each hidden layer.
+    learning_rate_init : float, default=0.4
+        AdaGrad's rate. The input is scaled to a typical length of 1, so it suits counts too.
+    dropout : float, default=0.1
+        The share of hidden units left out of each step.
+    max_iter : int, default=50
+        The most epochs.
+    early_stopping : bool, default=True
+        Whether to choose the number of epochs on held-out rows, and then train again on all rows.
+        If the first epoch is the best, a quarter of the rate is tried too. With fewer than 30 rows
+        to hold out, it trains for `max_iter` epochs.
+    validation_fraction : float, default=0.1
+        The share held out, rounded to one part in a whole number.
+    n_iter_no_change : int, default=2
+        Stop after this many epochs in which the held-out loss has not fallen by `tol`.
+    tol : float, default=0.02
+        The share by which the held-out loss must fall.
+    random_state : int or None, default=0
+        Seeds the starting weights and the order of the rows.
+    n_jobs : int, optional
+        The most threads for prediction. By default, every CPU. Training uses one.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    loss_curve_ : list of float
+        The training loss of each epoch.
     """
 
     traits = Traits(multilabel=True)
@@ -66,17 +100,19 @@ class MLP(ProbabilityMixin, stored_as="MLP"):
 
     @property
     def coefs_(self) -> list[Floats]:
-        """Each layer's weights [input, unit]."""
+        """Each layer's weights, of shape (n_inputs, n_units)."""
         self.require_fitted()
         return [layer.dense() for layer in self.layers_]
 
     @property
     def intercepts_(self) -> list[Floats]:
+        """Each layer's biases."""
         self.require_fitted()
         return [layer.bias for layer in self.layers_]
 
     @property
     def n_iter_(self) -> int:
+        """The number of epochs in the final training."""
         self.require_fitted()
         return len(self.loss_curve_)
 

@@ -27,8 +27,36 @@ class Perceptron(
 ):
     """One perceptron per class against the rest, whose weights are averaged over all visits.
 
-    A row causes a step unless it is right by more than `margin`, where one step moves a typical
-    row's score by about 1. `partial_fit` makes one pass over each batch after the first.
+    `predict_proba` is the softmax of the scores, which is not calibrated.
+
+    Parameters
+    ----------
+    margin : float, default=0.5
+        A row causes a step unless it is right by more than this. One step moves a typical row's
+        score by about 1, whatever the scale of the features. 0 is the classical rule.
+    max_iter : int, default=3
+        The passes over the rows. A pass without a step ends the fit sooner. `partial_fit` makes one
+        pass over each batch after the first.
+    fit_intercept : bool, default=True
+        Whether to learn intercepts.
+    class_weight : dict, "balanced", "auto" or float, optional
+        A factor on each class's rows, as for `LinearSVM`. "balanced" is computed for each batch
+        alone.
+    random_state : int or None, default=0
+        Seeds the order in which rows are visited.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    n_iter_ : int
+        The passes that it made.
     """
 
     traits = Traits(multilabel=True)

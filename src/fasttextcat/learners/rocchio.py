@@ -17,6 +17,25 @@ class Rocchio(ProbabilityMixin, ClassSumLearner, stored_as="Rocchio"):
 
     Negative feedback can cancel a term but not turn it against the class, so prototypes stay
     sparse. They have unit length, so that for a row of unit length each score is a cosine.
+
+    Parameters
+    ----------
+    beta : float, default=16.0
+        The weight of positive feedback.
+    gamma : float, optional
+        The weight of negative feedback. By default it is `beta / 4`, or `3 * beta` for multi-label
+        data. 0 gives plain centroids.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
     """
 
     short_names = ("rocchio",)

@@ -34,11 +34,55 @@ _ROUGH_TOL = 0.1  # such an SVM's scores calibrate as well, in half the epochs
 class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
     """One linear SVM per class against the rest, with the objective of scikit-learn's LinearSVC.
 
-    `tol` bounds each class's relative distance from its optimal objective. A class that coordinate
-    descent has not solved within the work of `max_iter` passes is finished by Newton's method.
+    It has no probabilities of its own; a `TextClassifier` gives them.
 
-    `negatives="nearest"` trains each class against the rows near it only, and roughly, whatever
-    `tol` is; "all" is exact, and "auto" is exact up to 950 classes.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of errors against the size of the weights.
+    loss : {"squared_hinge", "hinge"}, default="squared_hinge"
+        How an error's cost grows with its distance from the margin.
+    tol : float, default=1e-3
+        How far each class's objective may be from its optimum, as a share of it.
+    fit_intercept : bool, default=True
+        Whether to learn a bias. It is the weight of a constant feature, and is regularised.
+    intercept_scaling : float, default=1.0
+        The value of that constant feature.
+    class_weight : dict, "balanced", "auto" or float, optional
+        A factor on each class's rows. "balanced" gives every class the same total weight. "auto"
+        balances exclusive classes, and leaves lists of labels alone. A number from 0 to 1 is a
+        power of the balanced weights. As in LIBLINEAR, with more than two classes it weighs a
+        class's rows in that class's own problem.
+    max_iter : int, default=1000
+        The passes of coordinate descent after which Newton's method finishes a class.
+    negatives : {"auto", "all", "nearest"}, default="auto"
+        The rows that each class trains against. "all" is exact. "nearest" takes only the rows near
+        the class, and trains roughly, whatever `tol` is. "auto" is "all" up to 950 classes, and
+        "nearest" beyond.
+    random_state : int or None, default=0
+        Seeds the order in which rows are visited.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    n_iter_ : int
+        The passes that the solver took.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+    >>> labels = ["billing", "billing", "shipping", "shipping"]
+    >>> model = ftc.TextClassifier(ftc.LinearSVM(C=0.5)).fit(texts, labels)
+    >>> model.predict(["where is my parcel", "refund the invoice"]).tolist()
+    ['shipping', 'billing']
     """
 
     short_names = ("svm",)

@@ -28,8 +28,41 @@ _SORTED_AT_ONCE = 1 << 16
 class DecisionTree(ProbabilityMixin, stored_as="DecisionTree"):
     """Splits by information gain, then prunes by a pessimistic estimate of the errors.
 
-    A lower `confidence` prunes more, and None prunes nothing. Multi-label data gets a tree per
-    label. Scores are the logarithms, or log-odds, of a leaf's smoothed class shares.
+    Multi-label data gets a tree per label. Scores are the logarithms, or log-odds, of a leaf's
+    smoothed class shares.
+
+    Parameters
+    ----------
+    confidence : float or None, default=0.25
+        The confidence of error-based pruning, as in C4.5. A lower one prunes more, and None prunes
+        nothing.
+    max_depth : int, optional
+        The most tests on a path. By default, any number.
+    min_samples_leaf : int, default=1
+        The least weight of rows in a leaf. 1 allows any.
+    smoothing : float, default=1.0
+        A node counts its parent's class shares as this many more rows, which ranks pure leaves by
+        their size.
+    n_jobs : int, optional
+        The most threads for the trees of multi-label data and for prediction. By default, every
+        CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> X, y = [[1, 0]] * 5 + [[0, 1]] * 5, ["grain"] * 5 + ["crude"] * 5
+    >>> print(ftc.DecisionTree().fit(X, y).rules(["wheat", "oil"]))
+    if 'wheat': 'grain' (92%, n=5)
+    otherwise: 'crude' (92%, n=5)
     """
 
     nodes_: TreeNodes
@@ -53,13 +86,30 @@ class DecisionTree(ProbabilityMixin, stored_as="DecisionTree"):
         self.n_jobs = n_jobs
 
     def get_n_leaves(self) -> int:
+        """Count the leaves.
+
+        Returns
+        -------
+        int
+            For multi-label data, those of all the trees.
+        """
         self.require_fitted()
         return int(np.count_nonzero(self.nodes_.terms == LEAF))
 
     def rules(self, feature_names: Sequence[str] | Array | None = None) -> str:
-        """The tree as text, a rule a line. The first rule that a row meets gives its answer.
+        """Write the tree as rules. The first rule that a row meets gives its answer.
 
-        A bare term means that the row has it. Multi-label data has a list of rules for each label.
+        Parameters
+        ----------
+        feature_names : sequence of str, optional
+            Each column's name, as from `get_feature_names_out`. By default, `x[0]` and so on.
+
+        Returns
+        -------
+        str
+            A rule a line. A bare term means that the row has it. The brackets hold the answer's
+            probability and the training rows in the leaf. Multi-label data has a list of rules for
+            each label.
         """
         self.require_fitted()
         if feature_names is not None and len(feature_names) != self.n_features_in_:

@@ -14,21 +14,75 @@ PerAverage = Any  # a float, or with average=None an array of one for each class
 
 
 def accuracy(y_true: Labels, y_pred: Labels) -> float:
-    """The share of texts whose label, or whole set of labels, is right."""
+    """Return the share of texts whose label, or whole set of labels, is right.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> ftc.metrics.accuracy(["a", "a", "b", "b"], ["a", None, "b", "b"])
+    0.75
+    """
     return float(Outcomes.of(y_true, y_pred).right.mean())
 
 
 def precision(
     y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
 ) -> PerAverage:
-    """The share of predicted labels that are true; 0 for a class that is never predicted."""
+    """Return the share of predicted labels that are true; 0 for a class never predicted.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    average : {"macro", "micro", None}, default="macro"
+        "macro" is the mean over the classes that are true or predicted somewhere. "micro" pools the
+        counts of all classes. None gives a value for each class.
+    classes : array-like, optional
+        The classes that come first in the result. By default, all are sorted.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        An array if `average` is None.
+    """
     return plain(Outcomes.of(y_true, y_pred, classes).counts.precision(average))
 
 
 def recall(
     y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
 ) -> PerAverage:
-    """The share of true labels that are predicted; 0 for a class that is never true."""
+    """Return the share of true labels that are predicted; 0 for a class that is never true.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    average : {"macro", "micro", None}, default="macro"
+        "macro" is the mean over the classes that are true or predicted somewhere. "micro" pools the
+        counts of all classes. None gives a value for each class.
+    classes : array-like, optional
+        The classes that come first in the result. By default, all are sorted.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        An array if `average` is None.
+    """
     return plain(Outcomes.of(y_true, y_pred, classes).counts.recall(average))
 
 
@@ -40,17 +94,66 @@ def f_score(
     average: Average = "macro",
     classes: Labels = None,
 ) -> PerAverage:
-    """The harmonic mean of precision and recall, with recall `beta` times as important."""
+    """Return the harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    beta : float, default=1.0
+        How many times as important recall is.
+    average : {"macro", "micro", None}, default="macro"
+        "macro" is the mean over the classes that are true or predicted somewhere. "micro" pools the
+        counts of all classes. None gives a value for each class.
+    classes : array-like, optional
+        The classes that come first in the result. By default, all are sorted.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        An array if `average` is None.
+    """
     return plain(Outcomes.of(y_true, y_pred, classes).counts.f_score(average, beta))
 
 
 def hierarchical_f1(y_true: Labels, y_pred: Labels, *, separator: str = "/") -> float:
-    """Micro F1 over labels and their ancestors, so that a sibling is partly right."""
+    """Return micro F1 over labels and their ancestors, so that a sibling is partly right.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    separator : str, default="/"
+        What divides the levels of a label.
+
+    Returns
+    -------
+    float
+    """
     return float(Outcomes.of(y_true, y_pred).with_ancestors(separator).counts.f_score("micro"))
 
 
 def confusion_matrix(y_true: Labels, y_pred: Labels, *, classes: Labels = None) -> ConfusionMatrix:
-    """How often each class was taken for each other. `.to_dense()` gives the square array."""
+    """Count how often each class was taken for each other.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    classes : array-like, optional
+        The classes that come first in the result. By default, all are sorted.
+
+    Returns
+    -------
+    ConfusionMatrix
+        Its `to_dense()` gives the square array.
+    """
     return Outcomes.of(y_true, y_pred, classes).confusions()
 
 

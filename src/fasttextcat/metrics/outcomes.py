@@ -77,7 +77,18 @@ MEASURES: dict[str, Callable[[Counts], Doubles]] = {
 
 @dataclass(frozen=True)
 class ConfusionMatrix:
-    """The cells that are not zero, largest first. `true` and `predicted` index `classes`."""
+    """The cells of a confusion matrix that are not zero, largest first.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+    true : ndarray of int
+        Each cell's true class, as a position in `classes`.
+    predicted : ndarray of int
+        Each cell's predicted class, likewise.
+    counts : ndarray of int
+        The texts in each cell.
+    """
 
     classes: Array
     true: Array
@@ -85,7 +96,13 @@ class ConfusionMatrix:
     counts: Array
 
     def to_dense(self) -> Array:
-        """[true class, predicted class]."""
+        """Return the whole matrix.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+            A row for each true class, and a column for each predicted one.
+        """
         dense = np.zeros((len(self.classes),) * 2, np.int64)
         dense[self.true, self.predicted] = self.counts
         return dense

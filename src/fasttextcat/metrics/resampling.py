@@ -20,12 +20,34 @@ _CELLS_PER_STEP = 1 << 20
 
 
 class Interval(NamedTuple):
+    """A confidence interval.
+
+    Attributes
+    ----------
+    low : float
+    high : float
+    """
+
     low: float
     high: float
 
 
 class PairedTest(NamedTuple):
-    """Two models' values of a measure, and the two-sided chance of such a gap between equals."""
+    """Whether two models differ by more than chance.
+
+    Attributes
+    ----------
+    measure : str
+        The measure's name.
+    first : float
+        Its value for the first model.
+    second : float
+        Its value for the second.
+    difference : float
+        `first - second`.
+    p_value : float
+        The two-sided chance of such a gap between equally good models.
+    """
 
     measure: str
     first: float
@@ -43,7 +65,28 @@ def bootstrap_interval(
     n_resamples: int = 1000,
     random_state: int | None = 0,
 ) -> Interval:
-    """An interval for accuracy, or micro or macro precision, recall or F1, such as "macro_f1"."""
+    """Estimate how far a measure would move on another sample of texts.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    y_pred : array-like
+        The predictions, in the same form. None stands for no answer.
+    measure : str, default="accuracy"
+        "accuracy", "micro_precision", "micro_recall", "micro_f1", "macro_precision", "macro_recall"
+        or "macro_f1".
+    confidence : float, default=0.95
+        The chance that the interval holds the true value.
+    n_resamples : int, default=1000
+        The number of bootstrap samples.
+    random_state : int or None, default=0
+        Seeds the resamples.
+
+    Returns
+    -------
+    Interval
+    """
     check_choice("measure", measure, MEASURES)
     outcomes = Outcomes.of(y_true, y_pred)
     return intervals_of(outcomes, confidence, n_resamples, random_state)[measure]
@@ -58,9 +101,27 @@ def paired_test(
     n_resamples: int = 2000,
     random_state: int | None = 0,
 ) -> PairedTest:
-    """Whether two models' predictions for the same texts differ by more than chance.
+    """Test whether two models' predictions for the same texts differ by more than chance.
 
     Accuracy gets McNemar's exact test, and the other measures a randomisation test.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    first, second : array-like
+        Each model's predictions, in the same form.
+    measure : str, default="accuracy"
+        "accuracy", "micro_precision", "micro_recall", "micro_f1", "macro_precision", "macro_recall"
+        or "macro_f1".
+    n_resamples : int, default=2000
+        The rounds of the randomisation test.
+    random_state : int or None, default=0
+        Seeds the resamples.
+
+    Returns
+    -------
+    PairedTest
     """
     one = Outcomes.of(y_true, first)
     other = Outcomes.of(y_true, second)

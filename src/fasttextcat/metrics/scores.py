@@ -28,7 +28,28 @@ from fasttextcat.metrics.ranks import (
 def break_even(
     y_true: Labels, scores: ArrayLike, *, average: Average = "micro", classes: Labels = None
 ) -> PerAverage:
-    """The precision, and so recall, when each class takes as many top texts as it has true ones."""
+    """Return the precision at the point where it equals recall.
+
+    Each class takes as many top-scored texts as it has true ones.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    scores : array of shape (n_texts, n_classes) or (n_texts,)
+        A single column is for the second of two classes.
+    average : {"micro", "macro", None}, default="micro"
+        "micro" pools the hits of all classes. "macro" is the mean over the classes that have a true
+        text. None gives a value for each class.
+    classes : array-like, optional
+        The class of each column, such as `model.classes_`. By default, the sorted labels of
+        `y_true`. A true label that has no column is never found.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        An array if `average` is None.
+    """
     check_choice("average", average, ("micro", "macro", None))
     rankings = _rankings(y_true, scores, classes)
     if average == "micro":
@@ -44,7 +65,26 @@ def eleven_point_precision(
     average: Literal["macro"] | None = "macro",
     classes: Labels = None,
 ) -> PerAverage:
-    """Each class's mean interpolated precision at recall 0, 0.1, ... 1, as it ranks the texts."""
+    """Return the mean interpolated precision at recall 0, 0.1, ... 1, as a class ranks texts.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    scores : array of shape (n_texts, n_classes) or (n_texts,)
+        A single column is for the second of two classes.
+    average : {"macro", None}, default="macro"
+        "macro" is the mean over the classes that have a true text. None gives a value for each
+        class.
+    classes : array-like, optional
+        The class of each column, such as `model.classes_`. By default, the sorted labels of
+        `y_true`. A true label that has no column is never found.
+
+    Returns
+    -------
+    float or ndarray of shape (n_classes,)
+        An array if `average` is None.
+    """
     check_choice("average", average, ("macro", None))
     rankings = _rankings(y_true, scores, classes)
     by_class = rankings.interpolated_precision().mean(axis=1)
@@ -52,7 +92,24 @@ def eleven_point_precision(
 
 
 def precision_at_k(y_true: Labels, scores: ArrayLike, k: int, *, classes: Labels = None) -> float:
-    """The mean share of true labels among a text's `k` top-scored classes."""
+    """Return the mean share of true labels among a text's top-scored classes.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    scores : array of shape (n_texts, n_classes) or (n_texts,)
+        A single column is for the second of two classes.
+    k : int
+        How many classes each text takes.
+    classes : array-like, optional
+        The class of each column, such as `model.classes_`. By default, the sorted labels of
+        `y_true`. A true label that has no column is never found.
+
+    Returns
+    -------
+    float
+    """
     check_integer("k", k, 1)
     truth, values = scored_labels(y_true, scores, classes)
     hits = sum(
@@ -64,7 +121,17 @@ def precision_at_k(y_true: Labels, scores: ArrayLike, k: int, *, classes: Labels
 
 @dataclass(frozen=True)
 class Reliability:
-    """Texts in bins of equal count, by the probability of their top label."""
+    """Texts in bins of equal count, by the probability of their top label.
+
+    Attributes
+    ----------
+    confidence : ndarray of shape (n_bins,)
+        The mean probability in each bin.
+    accuracy : ndarray of shape (n_bins,)
+        The share of each bin's top labels that are true.
+    sizes : ndarray of shape (n_bins,)
+        The texts in each bin.
+    """
 
     confidence: Doubles
     accuracy: Doubles
@@ -72,6 +139,20 @@ class Reliability:
 
     @classmethod
     def of(cls, confidence: Array, right: Array, n_bins: int = 10) -> "Reliability":
+        """Put texts into bins.
+
+        Parameters
+        ----------
+        confidence : ndarray of shape (n_texts,)
+            The probability of each text's top label.
+        right : ndarray of bool
+            Whether that label is true.
+        n_bins : int, default=10
+
+        Returns
+        -------
+        Reliability
+        """
         check_integer("n_bins", n_bins, 1)
         # Equal probabilities share their outcomes, so that the order of the rows cannot matter.
         levels, level_of, repeats = np.unique(confidence, return_inverse=True, return_counts=True)
@@ -86,13 +167,31 @@ class Reliability:
 
     @property
     def error(self) -> float:
+        """The expected calibration error: the mean gap between `confidence` and `accuracy`."""
         return float(np.average(np.abs(self.confidence - self.accuracy), weights=self.sizes))
 
 
 def reliability(
     y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
 ) -> Reliability:
-    """The points of a reliability diagram: how sure the top label is, and how often it is true."""
+    """Return the points of a reliability diagram: how sure the top label is, and how right.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    probabilities : array of shape (n_texts, n_classes) or (n_texts,)
+        A single column is for the second of two classes.
+    n_bins : int, default=10
+        The texts are sorted by their top probability, and cut into this many bins of equal count.
+    classes : array-like, optional
+        The class of each column, such as `model.classes_`. By default, the sorted labels of
+        `y_true`. A true label that has no column is never found.
+
+    Returns
+    -------
+    Reliability
+    """
     truth, values = scored_labels(y_true, probabilities, classes, probabilities=True)
     return Reliability.of(*top_label_outcomes(truth.marks, values), n_bins)
 
@@ -100,7 +199,24 @@ def reliability(
 def calibration_error(
     y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
 ) -> float:
-    """The expected calibration error of the top label, over bins of equal count."""
+    """Return the mean gap between the top label's probability and how often it is true.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each text's true label or list of labels, or a matrix of 0 and 1.
+    probabilities : array of shape (n_texts, n_classes) or (n_texts,)
+        A single column is for the second of two classes.
+    n_bins : int, default=10
+        The texts are sorted by their top probability, and cut into this many bins of equal count.
+    classes : array-like, optional
+        The class of each column, such as `model.classes_`. By default, the sorted labels of
+        `y_true`. A true label that has no column is never found.
+
+    Returns
+    -------
+    float
+    """
     return reliability(y_true, probabilities, n_bins=n_bins, classes=classes).error
 
 

@@ -30,15 +30,67 @@ _FEWEST_CLASSES_TO_COMPARE = 10
 
 
 class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
-    """Gives each class a codeword, learns each bit with `learner`, and answers with the class whose
-    codeword best fits the bits' scores.
+    """Error-correcting output codes around any learner.
 
-    code: "bch", "random", "exhaustive", "one-vs-rest", "search", or a matrix [class, bit].
-    decoding: "hamming", "weighted", "loss", "learned", or a learner for held-out bit scores.
-    assignment: how BCH, random and exhaustive codewords go to the classes: "random", or by their
-        "confusion" or term "distribution", with `similar` classes "together" or "apart".
-    bit_cost: the error rate that a search will pay to save one bit.
-    n_folds: the folds for held-out scores, where a parameter needs them.
+    It gives each class a codeword, learns each bit with `learner`, and answers with the class whose
+    codeword best fits the bits' scores. It takes one label a text, and up to 10,000 classes.
+
+    Parameters
+    ----------
+    learner : Learner or scikit-learn classifier
+        What learns the bits.
+    n_bits : int, default=63
+        The length of a codeword. K classes allow only 2^(K-1) - 1 distinct bits, so `n_bits_` may
+        be less.
+    code : str or array of shape (n_classes, n_bits), default="bch"
+        The codewords:
+
+        - "bch": words of the strongest BCH code that has enough. The natural lengths are 15, 31,
+          63, 127 and 255; another length is the next one up, cut short.
+        - "random": random bits; for up to 700 classes, the best of several draws.
+        - "exhaustive": every split of up to 12 classes. It ignores `n_bits`.
+        - "one-vs-rest": a bit for each class. It ignores `n_bits`.
+        - "search": picks bits one by one on held-out scores, from a BCH code and from splits that
+          keep like classes together. It keeps the length, at most `n_bits`, with the least error +
+          `bit_cost` × length.
+        - A matrix of 0 and 1, or of -1 and 1, with a row for each class in sorted order.
+    decoding : {"hamming", "weighted", "loss", "learned"} or learner, default="hamming"
+        How the bits' scores become an answer:
+
+        - "hamming": the codeword with the fewest differing bits. Margins break ties.
+        - "weighted": the same, with each bit weighted by the log-odds of its held-out accuracy.
+        - "loss": the codeword with the least logistic loss, which is the greatest total margin.
+        - "learned": by regression of held-out bit scores on the class (linear discriminant
+          analysis).
+        - A learner, which is fitted to held-out bit scores. Those may be negative.
+    assignment : {"random", "confusion", "distribution"}, default="random"
+        Which classes count as alike when BCH, random or exhaustive codewords are dealt out:
+
+        - "random": likeness is not used.
+        - "confusion": those that the learner confuses on held-out texts.
+        - "distribution": those whose term distributions are near each other, beside the spread
+          within them. It needs no extra fit.
+    similar : {"together", "apart"}, default="together"
+        Whether like classes get near or distant codewords. It changes nothing when all codewords
+        are equally far apart, as in an exhaustive code or a BCH code with no more classes than
+        bits.
+    bit_cost : float, default=1e-4
+        The error rate that a search will pay to save one bit.
+    n_folds : int, default=3
+        The extra fits that give held-out scores, where a parameter needs them.
+    random_state : int or None, default=0
+        Seeds the code, its assignment and the folds.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
     """
 
     short_names = ("ecoc",)
@@ -73,12 +125,13 @@ class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
 
     @property
     def code_book_(self) -> Array:
-        """[class, bit], of -1 and 1."""
+        """The codewords, as -1 and 1 in an array of shape (n_classes, n_bits_)."""
         self.require_fitted()
         return codes.signs_of(self._book)
 
     @property
     def n_bits_(self) -> int:
+        """The length of the codewords that were used."""
         self.require_fitted()
         return self._book.shape[1]
 

@@ -33,12 +33,44 @@ class Step(NamedTuple):
 
 
 class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
-    """Any learner, for labels that are paths.
+    """Any learner, for labels that are paths such as "sport/tennis".
 
     With one label a row, `learner` is fitted once for each level, and a class's score is its own
-    plus `ancestor_weight` times each ancestor's. `MultinomialNB` instead shrinks each class's word
-    distribution toward its ancestors', unless `shrinkage` is False.
-    With lists of labels, every node is a label of one fit, and none scores above its parent.
+    plus a share of each ancestor's. With lists of labels, every node is a label of one fit, and
+    none scores above its parent.
+
+    Parameters
+    ----------
+    learner : Learner or scikit-learn classifier
+        What learns each level.
+    separator : str, default="/"
+        What divides the levels of a path. Paths may have any depth up to 64.
+    ancestor_weight : float, default=0.25
+        The share of each ancestor's score in a class's score. 0 gives the flat learner. It is not
+        used with shrinkage, or with lists of labels.
+    shrinkage : bool, default=True
+        Whether `MultinomialNB`, with one label a text, instead shrinks each class's word
+        distribution toward its ancestors'.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = ["serve and volley", "goal and penalty", "shares fell"]
+    >>> labels = ["sport/tennis", "sport/football", "business"]
+    >>> model = ftc.TextClassifier(ftc.Hierarchy(ftc.LinearSVM())).fit(texts, labels)
+    >>> model.learner_.nodes_.tolist()
+    ['business', 'sport/football', 'sport/tennis', 'sport']
     """
 
     short_names = ("hierarchy",)
@@ -78,14 +110,36 @@ class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
         return cls(LinearSVM(C=2.0, class_weight="auto")) if are_paths else None
 
     def node_probabilities(self, probabilities: Array) -> Array:
-        """[row, node] from [row, class]: the sum over the subtree, or for labels the highest."""
+        """Return the probability of every node of the tree.
+
+        Parameters
+        ----------
+        probabilities : array of shape (n_texts, n_classes)
+            As `predict_proba` gives them. Those of a `TextClassifier` are calibrated.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_nodes)
+            Columns are as in `nodes_`. Each is the sum over the node's subtree, or with lists of
+            labels the highest there.
+        """
         combine = np.maximum if self.multilabel_ else np.add
         return self._tree.gathered(self._class_columns(probabilities), combine).clip(max=1)
 
     def level_probabilities(self, probabilities: Array) -> tuple[Array, Array]:
-        """The nodes from the top down to each row's likeliest class, and their probabilities.
+        """Return the path from the top down to each text's likeliest class.
 
-        Both are [row, level]. Below the end of a path they hold None and NaN.
+        Parameters
+        ----------
+        probabilities : array of shape (n_texts, n_classes)
+            As `predict_proba` gives them. Those of a `TextClassifier` are calibrated.
+
+        Returns
+        -------
+        nodes : ndarray of shape (n_texts, n_levels)
+            None below the end of a path.
+        probabilities : ndarray of shape (n_texts, n_levels)
+            NaN below the end of a path.
         """
         probabilities = self._class_columns(probabilities)
         best = probabilities.argmax(axis=1)
@@ -99,10 +153,22 @@ class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
     def confident_nodes(
         self, probabilities: Array, min_probability: float
     ) -> tuple[Labels, Labels]:
-        """Each row's deepest node on its best path with `min_probability`, and its probability.
+        """Return the deepest node on each text's best path that is likely enough.
 
-        Where none has enough, the node is None and the probability is the top level's. For
-        multi-label data, each row gets lists of all the nodes that have enough.
+        Parameters
+        ----------
+        probabilities : array of shape (n_texts, n_classes)
+            As `predict_proba` gives them. Those of a `TextClassifier` are calibrated.
+        min_probability : float
+            The probability that a node needs.
+
+        Returns
+        -------
+        nodes : ndarray of shape (n_texts,)
+            None where no node has enough. With lists of labels, each text gets a list of all the
+            nodes that have enough.
+        probabilities : ndarray of shape (n_texts,)
+            Those nodes' probabilities, or the top level's where there is no node.
         """
         check_number("min_probability", min_probability, 0, 1)
         if self.multilabel_:

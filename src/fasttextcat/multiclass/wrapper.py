@@ -40,7 +40,10 @@ class Wrapper(Learner):
 
     @property
     def decision_function(self) -> Callable[[Matrix], Floats]:
-        """Around a learner of counts it exists once fitted, as that learner's own does."""
+        """A method that scores the rows of a matrix `X`, as `Learner.decision_function` does.
+
+        Around a learner of counts it exists once fitted, as that learner's own does.
+        """
         if not self.traits.negative_values:
             self.require_fitted()
         return super().decision_function

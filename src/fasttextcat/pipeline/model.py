@@ -41,7 +41,28 @@ class TextModel(Estimator):
 
     @takes_x_and_y
     def predict(self, texts: TextInput) -> Labels:
-        """An array with each text's label, or for multi-label data a list of lists."""
+        """Return each text's label. Unlike `classify`, it always answers.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            A list or column of texts, or a table with the columns that the model learned from.
+
+        Returns
+        -------
+        ndarray of shape (n_texts,), or list of lists
+            The labels, in their own type. A multi-label model gives a list for each text, or a
+            matrix of 0 and 1 if it learned from one.
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> model.predict(["where is my parcel", "refund the invoice"]).tolist()
+        ['shipping', 'billing']
+        """
         self.require_fitted()
         pipeline, kernel = self.pipeline_, self.one_text_
         text = texts[0] if kernel is not None and type(texts) is list and len(texts) == 1 else None
@@ -56,13 +77,58 @@ class TextModel(Estimator):
 
     @takes_x_and_y
     def predict_proba(self, texts: TextInput) -> Doubles:
-        """Probabilities, with columns as in `classes_`."""
+        """Return each text's probability for each class.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+            Columns are as in `classes_`. With lists of labels, a row need not sum to 1.
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> probabilities = model.predict_proba(["lost parcel", "wrong invoice"])
+        >>> model.classes_[probabilities.argmax(axis=1)].tolist()
+        ['shipping', 'billing']
+        """
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
             return self.pipeline_.probabilities(texts)
 
     def top_k(self, texts: TextInput, k: int = 5) -> tuple[Array, Doubles]:
-        """Labels and probabilities [text, rank], best first, for at most k classes."""
+        """Return the k most probable labels of each text.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            As for `predict`.
+        k : int, default=5
+            Capped at the number of classes.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_texts, k)
+            Most probable first.
+        probabilities : ndarray of shape (n_texts, k)
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> best, probabilities = model.top_k(["lost parcel"], k=2)
+        >>> best.tolist()
+        [['shipping', 'billing']]
+        """
         self.require_fitted()
         with threads.thread_limit(self.n_jobs):
             codes, probabilities = self.pipeline_.top(texts, k)
@@ -71,9 +137,29 @@ class TextModel(Estimator):
     def classify(
         self, text: TextInput, min_probability: MinProbability | None = None
     ) -> Prediction:
-        """One text's label and probability, or no label and the reason.
+        """Return one text's label and probability, or the reason for giving no label.
 
-        `min_probability` is one number, or a dict with one for each class that needs any.
+        Parameters
+        ----------
+        text : str, list of tokens, or record
+        min_probability : float or dict, optional
+            The probability that an answer needs: one number, or a dict with one for each class that
+            needs any. By default, the model's own.
+
+        Returns
+        -------
+        Prediction
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> model.classify("where is my parcel").label
+        'shipping'
+        >>> model.classify("qzx vvk")
+        Prediction(label=None, probability=None, reason='nothing known')
         """
         if min_probability is None:
             min_probability = self.min_probability
@@ -92,7 +178,32 @@ class TextModel(Estimator):
     def classify_many(
         self, texts: TextInput, min_probability: MinProbability | None = None
     ) -> Iterator[Prediction]:
-        """`classify` for each text of any iterable, in batches and in constant memory."""
+        """Classify each text of any iterable, in batches and in constant memory.
+
+        Parameters
+        ----------
+        texts : iterable of str, or a table
+            As for `predict`.
+        min_probability : float or dict, optional
+            The probability that an answer needs: one number, or a dict with one for each class that
+            needs any. By default, the model's own.
+
+        Returns
+        -------
+        iterator of Prediction
+            What `classify` gives for each text, in order.
+
+        Examples
+        --------
+        >>> import fasttextcat as ftc
+        >>> texts = ["refund my card", "wrong invoice", "parcel is late", "lost parcel"]
+        >>> labels = ["billing", "billing", "shipping", "shipping"]
+        >>> model = ftc.TextClassifier().fit(texts, labels)
+        >>> for label, probability, reason in model.classify_many(["lost parcel", ""]):
+        ...     print(label, reason)
+        shipping None
+        None empty
+        """
         self.require_fitted()
         pipeline = self.pipeline_
         least = self.min_probability if min_probability is None else min_probability

@@ -20,10 +20,29 @@ def fit(
     weight: str | None = None,
     group: str | None = None,
 ) -> TextClassifier:
-    """`model.fit` on the frame's columns. The labels come to the driver; the texts never do.
+    """Fit and calibrate a model on a Spark data frame, as `model.fit` would on its rows.
 
-    `label` is by default the column `label` or else `labels`. An array column is multi-label.
-    `weight` and `group` name the columns for `sample_weight` and `groups`.
+    The labels come to the driver; the texts never do. It needs a classic session, not Spark
+    Connect.
+
+    Parameters
+    ----------
+    model : TextClassifier
+        It is fitted in place. `Rules` and learners with separate views cannot be fitted here.
+    frame : pyspark.sql.DataFrame
+    text : str or list of str, default="text"
+        The text column, or several.
+    label : str, optional
+        The label column. By default, `label` or else `labels`. An array column is multi-label.
+    weight : str, optional
+        The column for `sample_weight`.
+    group : str, optional
+        The column for `groups`.
+
+    Returns
+    -------
+    TextClassifier
+        The same model.
     """
     frames.check_arguments(model, TextClassifier, frame)
     if frames.is_connect(frame):

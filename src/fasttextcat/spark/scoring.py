@@ -27,10 +27,28 @@ def predict(
     top: int | None = None,
     min_probability: MinProbability | None = None,
 ) -> Frame:
-    """The frame with the columns `label`, `probability` and `reason`, as `classify` gives them.
+    """Add a model's answers to a Spark data frame, as `classify` gives them.
 
-    Multi-label models and `top` give `labels` and `probabilities`. A column of the frame that has
-    one of these names stays, as `input_` and that name.
+    Parameters
+    ----------
+    model : TextClassifier or FastTextModel
+        A fitted model.
+    frame : pyspark.sql.DataFrame
+    text : str or list of str, optional
+        The columns to read. By default, the model's fields, with any categories and numbers, or
+        else `text`. A null text is an empty text.
+    top : int, optional
+        Gives this many labels, likeliest first.
+    min_probability : float or dict, optional
+        The probability that an answer needs: one number, or a dict with one for each class that
+        needs any. By default, the model's own.
+
+    Returns
+    -------
+    pyspark.sql.DataFrame
+        The frame with the columns `label`, `probability` and `reason`. A multi-label model, or
+        `top`, gives the arrays `labels` and `probabilities` instead. A column of the frame that has
+        one of these names stays, with the prefix `input_`.
     """
     frames.check_arguments(model, TextModel, frame)
     import pandas as pd

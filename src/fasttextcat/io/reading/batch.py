@@ -20,16 +20,28 @@ _TYPED_FORMATS = ("jsonl", "json", "parquet", "excel")
 
 
 class Batch:
-    """Consecutive records of one input.
+    """Consecutive records of one input, as `read_batches` yields them.
 
-    texts: as in `Corpus`. A missing text, or that of a marked record, is empty.
-    kept: an Arrow array for each kept column, for `Writer.write`.
-    lines: with `keep_all`, JSON records that are bound for JSON Lines, in place of `kept`.
-    errors: the reason for each marked row of the batch.
-    metadata: that of a Parquet file.
-    options: those with which the input is read.
-    start: how many records came before.
-    bytes_done, bytes_total: progress through all inputs; the total is None for a pipe.
+    Attributes
+    ----------
+    texts : TextColumn, dict or csr_matrix
+        As in `Corpus`. A missing text, or that of a marked record, is empty.
+    kept : dict of str to pyarrow.Array
+        Each kept column, for `Writer.write`.
+    errors : dict of int to str
+        The reason for each marked row, by its position in the batch.
+    start : int
+        How many records came before.
+    bytes_done : int
+        How far the read has come through all inputs.
+    bytes_total : int or None
+        The size of all inputs, or None for a pipe.
+    metadata : dict of bytes to bytes
+        That of a Parquet file.
+    options : ReadOptions
+        Those with which the input is read.
+    lines : JsonLines or None
+        In a job that keeps whole JSON records for JSON Lines, those records, in place of `kept`.
     """
 
     def __init__(
@@ -84,6 +96,7 @@ class Batch:
 
     @cached_property
     def ids(self) -> list[Any]:
+        """The id column, or else record numbers from 1."""
         from fasttextcat.io.arrow import to_values
 
         column = self._column("id")
@@ -91,7 +104,17 @@ class Batch:
         return list(numbers) if column is None else to_values(column)
 
     def split(self, size: int) -> Iterator[Batch]:
-        """The same records, uncopied, in batches of at most `size`."""
+        """Divide the batch, without copying its records.
+
+        Parameters
+        ----------
+        size : int
+            The most records in a part.
+
+        Yields
+        ------
+        Batch
+        """
         if len(self) <= size:
             yield self
             return

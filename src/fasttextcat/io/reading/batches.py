@@ -16,11 +16,12 @@ from fasttextcat.io.shards import files, parts_of
 
 
 class Batches(Iterator[Batch]):
-    """An iterator over the batches of some inputs. No batch is empty.
+    """An iterator over the batches of some inputs, from `read_batches`. No batch is empty.
 
-    `usual_text` are a model's text columns. An input that has none of them is read by `text`.
-    `output_format` says where kept values are bound, so that they can stay as the input has them.
-    `remembered` are the options with which a model's training data was read.
+    Attributes
+    ----------
+    bytes_total : int or None
+        The size of all inputs, or None for a pipe.
     """
 
     blank: Batch | None = None  # has the columns of the last input that had no records
@@ -33,6 +34,9 @@ class Batches(Iterator[Batch]):
         output_format: str | None = None,
         remembered: Mapping[str, Any] | None = None,
     ) -> None:
+        # `usual_text` are a model's text columns. An input that has none of them is read by `text`.
+        # `output_format` says where kept values are bound, so they can stay as the input has them.
+        # `remembered` are the options with which a model's training data was read.
         self._notices: list[str] = []
         self._remembered = remembered
         parts = [
@@ -52,6 +56,7 @@ class Batches(Iterator[Batch]):
         return next(self._batches)
 
     def close(self) -> None:
+        """Stop reading, and close the input that is open."""
         self._batches.close()
 
     @property
@@ -126,7 +131,33 @@ def read_batches(
     label: str | list[str] | bool | None = None,
     **options: Any,
 ) -> Batches:
-    """Streams files, folders or standard input ("-") in bounded memory. See `ReadOptions`."""
+    r"""Stream files, folders or standard input, in memory that does not grow with them.
+
+    From an uncompressed pipe, a batch holds the records that have arrived.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        As for `read`.
+    text : str or list of str, optional
+        The text column, or several. By default, `text`.
+    label : str, list of str or bool, optional
+        As for `read`. The labels come as they are written; `clean_labels` cleans them.
+    **options : ReadKeywords
+        The other options of `read`.
+
+    Returns
+    -------
+    Batches
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> with open("notes.txt", "w") as file:
+    ...     print("lost parcel", "wrong invoice", sep="\n", file=file)
+    >>> [list(batch.texts) for batch in ftc.read_batches("notes.txt")]
+    [['lost parcel', 'wrong invoice']]
+    """
     return Batches(paths, ReadOptions(text, label, **options))
 
 
@@ -136,7 +167,87 @@ def read(
     label: str | list[str] | bool | None = None,
     **options: Any,
 ) -> Corpus:
-    """Reads files, folders or standard input ("-") as one corpus. See `ReadOptions`."""
+    r"""Read files, folders or standard input as one corpus.
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Or "-" for standard input. gzip, zstd, bzip2, xz and a `.zip` of one file are unpacked on
+        the way.
+    text : str or list of str, optional
+        The text column, or several. By default, `text`. In JSON Lines and Parquet, a name with dots
+        such as `metadata.body` reaches a nested field.
+    label : str, list of str or bool, optional
+        The label column, or a list of columns of 0 and 1, each for its own label. By default,
+        `label` or `labels` if there is one. True requires one of those, and False reads no labels.
+    **options : ReadKeywords
+        Any of those below.
+
+    Other Parameters
+    ----------------
+    id : str or bool
+        The column of identifiers. By default, `id` if there is one. False reads none.
+    keep : str or list of str
+        More columns, to be carried through as they are written.
+    keep_all : bool, default=False
+        Whether to keep every column. In JSON Lines those are the fields of the first batch, and a
+        later new field is an error. `predict_files` to JSON Lines has no such limit.
+    category : str or list of str
+        Columns of categories. `texts` is then a table that has them beside the text.
+    number : str or list of str
+        Columns of numbers, likewise.
+    decimal_marks : dict of str to str
+        For a column of numbers, the decimal mark by which a cell such as 1,234 is read if the
+        column's other cells do not tell.
+    format : str
+        "csv", "tsv", "jsonl", "parquet", "excel", "fasttext", "lines", "svmlight", "arff" or
+        "folder". By default the extension decides, or else the first lines.
+    encoding : str, default="utf-8"
+        Any of Python's text encodings. It is never guessed. Excel's "CSV" is often "cp1252", and
+        its "Unicode Text" is "utf-16".
+    separator : str
+        The character between fields, or "tab". By default, the comma, semicolon, tab or bar that
+        the header has.
+    quote : str
+        The character around fields, or "none". By default, the double quote.
+    columns : list of str
+        Names for the columns of a table that has no header.
+    header : bool, default=True
+        False numbers the columns of such a table instead, from "1".
+    label_separator : str
+        What divides a cell into several labels, or "none" if each cell is one label.
+    label_case : {"auto", "keep", "merge"}, default="auto"
+        Whether labels that differ only in case are kept apart or merged. "auto" merges what looks
+        like a slip, and stops at short, common twins such as "US" and "us".
+    sheet : str
+        The name of a workbook's sheet. By default, the one that has the columns.
+    n_features : int
+        The width of an svmlight matrix; later columns are left out. By default, the highest index
+        plus 1.
+    on_error : {"stop", "mark"}, default="stop"
+        "stop" raises at a bad record. "mark" gives it a row with an empty text and a reason in
+        `errors`. Its id and kept fields stay, if they can be told apart.
+    batch_bytes : int
+        About how much input makes a batch. By default, 4 MiB.
+
+    Returns
+    -------
+    Corpus
+
+    Raises
+    ------
+    InputError
+        For a bad record or a missing column, with the file, the line and the remedy.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> with open("tickets.csv", "w") as file:
+    ...     print("queue,body\nbilling,wrong invoice\nshipping,lost parcel", file=file)
+    >>> corpus = ftc.read("tickets.csv", text="body", label="queue")
+    >>> list(corpus.texts), corpus.labels
+    (['wrong invoice', 'lost parcel'], ['billing', 'shipping'])
+    """
     from fasttextcat.io.arrow import to_values
 
     corpus = Corpus(None, [], [], {name: [] for name in as_names(options.get("keep"))})

@@ -12,14 +12,32 @@ if TYPE_CHECKING:
 
 
 class Coded(NamedTuple):
-    """The column values[codes], with null for a negative code. 2-D codes give a list a row."""
+    """A column for a writer, given as positions in a list of values.
+
+    Attributes
+    ----------
+    values : array-like
+        The distinct values, such as `model.classes_`.
+    codes : ndarray of int
+        Each row's position in `values`. A negative one is null. 2-D codes give a list a row.
+    """
 
     values: object
     codes: NDArray[np.integer]
 
 
 class Ragged(NamedTuple):
-    """The column of lists items[offsets[i]:offsets[i + 1]], with null where not `present`."""
+    """A column of lists for a writer, given as one run of items.
+
+    Attributes
+    ----------
+    items : column
+        The items of all rows.
+    offsets : ndarray of int
+        Row i has `items[offsets[i]:offsets[i + 1]]`.
+    present : ndarray of bool, or None
+        False for the rows that are null.
+    """
 
     items: object
     offsets: NDArray[np.integer]

@@ -49,7 +49,13 @@ class Sink(Protocol):
 
 
 class Writer:
-    """Made by `open_writer`. `names` are the output's columns."""
+    """Writes rows to one output. `open_writer` makes one.
+
+    Attributes
+    ----------
+    names : list of str
+        The output's columns.
+    """
 
     def __init__(self, sink: Sink, keep: list[str], fields: list[str], names: list[str]) -> None:
         self._sink, self._keep, self._fields, self.names = sink, keep, fields, names
@@ -94,7 +100,22 @@ class Writer:
         errors: Mapping[int, str],
         only: NDArray[np.bool_] | None,
     ) -> Callable[[], None]:
-        """`write` in two steps. Any thread may prepare; the calls that it gives go in order."""
+        """Do the first half of `write`, which any thread may do.
+
+        Parameters
+        ----------
+        kept, answers : dict of columns
+            As for `write`.
+        errors : dict of int to str
+            As for `write`.
+        only : ndarray of bool, or None
+            As for `write`.
+
+        Returns
+        -------
+        callable
+            Adds the rows to the file. Make these calls in order.
+        """
         import fasttextcat.io.arrow as arrow
         from fasttextcat.io.writing.text_sink import TextSink
 
@@ -124,10 +145,36 @@ def open_writer(
     inputs: Paths = (),
     format: str | None = None,
 ) -> Iterator[Writer]:
-    """A writer to `path`, which appears only if the block ends well, or to standard output.
+    """Open a writer for a `with` block. The file appears only if the block ends well.
 
-    The format is the extension's, and JSON Lines on standard output (None or "-"). A kept column
-    that has a field's name is written as `input_` and that name. None of `inputs` is overwritten.
+    Parameters
+    ----------
+    path : str, path or None
+        Its extension names the format: `.csv`, `.tsv` or `.jsonl`, each also with `.gz` or `.zst`;
+        `.parquet`; or, with the `excel` extra, `.xlsx`. None or "-" is standard output, which is
+        flushed after each batch.
+    fields : sequence of str, default=("label", "probability", "reason")
+        The names of the answers' columns.
+    keep : sequence of str, optional
+        The names of the kept columns, which come first. One that has a field's name gets the prefix
+        `input_`.
+    inputs : path or list of paths, optional
+        Files that must not be overwritten.
+    format : {"csv", "tsv", "jsonl", "parquet", "excel"}, optional
+        By default the extension decides, and standard output gets JSON Lines.
+
+    Yields
+    ------
+    Writer
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fasttextcat.io import open_writer
+    >>> with open_writer("out.csv", ["label"], keep=["id"]) as writer:
+    ...     writer.write({"id": [7, 8]}, {"label": ["billing", "shipping"]})
+    >>> Path("out.csv").read_text("utf-8-sig").split()
+    ['id,label', '7,billing', '8,shipping']
     """
     target = STANDARD_STREAM if path is None else os.fspath(path)
     format, codec = output_format(target, format)

@@ -29,15 +29,40 @@ class ClassSumLearner(IncrementalMixin, LinearLearner):
 
     @abstractmethod
     def derive_weights(self) -> LinearWeights:
-        """The weights that follow from `sums_`, `sizes_` and the parameters."""
+        """Return the weights that follow from `sums_`, `sizes_` and the parameters.
+
+        Returns
+        -------
+        LinearWeights
+        """
 
     def read_context(self, context: FitContext) -> None:
-        """Notes what the weights need to know of the columns."""
+        """Note what the weights need to know of the columns.
+
+        Parameters
+        ----------
+        context : FitContext
+            Where the rows come from.
+        """
 
     def trained_on_sums(
         self, sums: Rows, targets: Targets, context: FitContext = BARE_MATRIX
     ) -> Self:
-        """A fitted copy, from the `sum_rows` of all the rows that have these targets."""
+        """Fit a copy from sums that were made elsewhere.
+
+        Parameters
+        ----------
+        sums : Rows
+            The `sum_rows` of all the rows that have these targets.
+        targets : Targets
+            Each row's classes and weight.
+        context : FitContext, optional
+            Where the rows come from.
+
+        Returns
+        -------
+        Self
+        """
         with refitting(learner := clone(self)) as twin:
             twin.take_shape(sums.n_terms, targets)
             twin.read_context(context)
@@ -58,7 +83,19 @@ class ClassSumLearner(IncrementalMixin, LinearLearner):
         self.take_sums(csr.multiply(adding, stack([self.sums_, sums])), sizes)
 
     def sum_rows(self, rows: Rows, targets: Targets) -> Rows:
-        """These rows' share of `sums_`."""
+        """Return these rows' share of `sums_`.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        targets : Targets
+            Each row's classes and weight.
+
+        Returns
+        -------
+        Rows
+        """
         by_code = targets.code_sums(rows)
         sums = targets.sum_by_class(by_code)
         if not targets.multilabel:
@@ -68,7 +105,15 @@ class ClassSumLearner(IncrementalMixin, LinearLearner):
         return stack([sums, everything])
 
     def take_sums(self, sums: Rows, sizes: Doubles) -> None:
-        """Keeps these sums and sizes, and derives the weights."""
+        """Keep these sums and sizes, and derive the weights.
+
+        Parameters
+        ----------
+        sums : Rows
+            The sum of each class's rows.
+        sizes : ndarray
+            The weight of each class's rows.
+        """
         self.sums_, self.sizes_, self._fit_params = sums, sizes, self.stored_params()
         if len(self.classes_) == 1 and not self.multilabel_:  # only after partial_fit
             self.weights_ = DenseWeights(zero_table(self.n_features_in_, 1), np.zeros(1))
@@ -76,11 +121,21 @@ class ClassSumLearner(IncrementalMixin, LinearLearner):
             self.weights_ = self.derive_weights()
 
     def class_rows(self) -> Rows:
-        """The sums of the classes alone."""
+        """Return the sums of the classes alone.
+
+        Returns
+        -------
+        Rows
+        """
         return self.sums_.slice(0, len(self.classes_))
 
     def totals(self) -> tuple[Doubles, float]:
-        """The sum of all rows, and their weight."""
+        """Return the sum of all rows, and their weight.
+
+        Returns
+        -------
+        (ndarray of shape (n_features,), float)
+        """
         first = len(self.classes_) if self.multilabel_ else 0
         everything = self.sums_.slice(first, self.sums_.n_rows)
         return csr.column_sums(everything), float(self.sizes_[first:].sum())

@@ -28,7 +28,21 @@ class Classifier(RoutingMixin):
     def predict(self, X: Matrix, /) -> Labels: ...
 
     def score(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> float:
-        """Accuracy: the share of rows whose label, or whole set of labels, is right."""
+        """Return the accuracy: the share of examples whose label, or whole set of labels, is right.
+
+        Parameters
+        ----------
+        X : texts or matrix
+            What `predict` takes.
+        y : array-like
+            The true labels, in the form that `predict` gives.
+        sample_weight : array-like of float, optional
+            A weight for each example.
+
+        Returns
+        -------
+        float
+        """
         answers, column = self.predict(X), as_label_column(y)
         if self.multilabel_ and not self.answers_as_matrix_ and (names := label_names(y)):
             label_matrix(y, self.classes_)  # refuses a frame that lacks a class

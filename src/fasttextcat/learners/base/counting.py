@@ -18,8 +18,12 @@ class CountingMixin(ProbabilityMixin):
 
     @property
     def decision_function(self) -> Callable[[Matrix], Floats]:
-        """It exists once fitted, or scikit-learn's checks would give it negative counts."""
-        self.require_fitted()
+        """A method that scores the rows of a matrix `X`, with columns as in `classes_`.
+
+        Two exclusive classes give one score a row, that of the second. Naive Bayes gives
+        log-probabilities, or log-odds for two classes and for lists of labels.
+        """
+        self.require_fitted()  # or scikit-learn's checks would call it with negative counts
 
         def decision_function(X: Matrix) -> Floats:  # scikit-learn reads this name
             return self.decisions(self.score_matrix(X))
@@ -27,7 +31,17 @@ class CountingMixin(ProbabilityMixin):
         return decision_function
 
     def decisions(self, scores: Floats) -> Floats:
-        """The scores as `decision_function` gives them."""
+        """Return the scores as `decision_function` gives them.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n_rows, n_outputs)
+            As `score_rows` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes) or (n_rows,)
+        """
         return as_decisions(scores, len(self.classes_))
 
     def __sklearn_tags__(self) -> Tags:

@@ -23,9 +23,26 @@ class IncrementalMixin(Learner):
     def partial_fit(
         self, X: Matrix, y: Labels, classes: Labels = None, sample_weight: SampleWeight = None
     ) -> Self:
-        """Learns from one more batch, which may have new classes, and new columns on the right.
+        """Learn from one more batch, continuing from `fit`, from `load` or from nothing.
 
-        `classes` names classes ahead of their first example; it is never required.
+        Each call takes time in proportion to the model, so prefer batches of many rows.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+            It may have new columns on the right, which count as 0 in earlier rows.
+        y : array-like
+            One label for each row in every batch, or a list of labels in every batch. It may bring
+            new classes. `classes_` stays sorted, so the columns of scores can move.
+        classes : array-like, optional
+            Classes to name ahead of their first example. It is never required.
+        sample_weight : array-like of float, optional
+            A weight for each row.
+
+        Returns
+        -------
+        Self
+            This estimator.
         """
         rows = as_rows(X)
         targets = batch_targets(y, rows.n_rows, classes, sample_weight)
@@ -33,7 +50,17 @@ class IncrementalMixin(Learner):
         return self
 
     def learn_more(self, rows: Rows, targets: Targets, context: FitContext) -> None:
-        """Adds checked rows, with targets in the batch's own classes, wholly or not at all."""
+        """Add checked rows, wholly or not at all.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        targets : Targets
+            In the batch's own classes.
+        context : FitContext
+            Where the rows come from.
+        """
         with refitting(self, keep_fit=self.is_fitted) as twin:
             if self.is_fitted:
                 self._check_batch(rows, targets)
@@ -48,7 +75,19 @@ class IncrementalMixin(Learner):
 
     @abstractmethod
     def learn_batch(self, rows: Rows, targets: Targets, moved: Codes, context: FitContext) -> None:
-        """Adds rows to the fit, whose class i is now moved[i]. It may change no array in place."""
+        """Add rows to the fit. It may change no array in place.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        targets : Targets
+            In all the classes so far.
+        moved : ndarray of int
+            The new position of each earlier class.
+        context : FitContext
+            Where the rows come from.
+        """
 
     def _check_batch(self, rows: Rows, targets: Targets) -> None:
         name = type(self).__name__

@@ -44,16 +44,52 @@ class Learner(RowScorer, Classifier):
     A subclass gives `learn` and `score_rows`, and `traits` where it differs from the usual. To be
     saved it takes a name for the file, as in `class Mine(Learner, stored_as="Mine")`. All its
     attributes are stored, unless it extends `fitted_state` and `restore_fitted`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    short_names : tuple of str
+        More names for `--learner`, beside the class's own.
     """
 
     short_names: ClassVar[tuple[str, ...]] = ()  # for --learner, beside the class's name
 
     @abstractmethod
     def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
-        """Sets the fitted attributes from checked input. `classes_` is already there."""
+        """Set the fitted attributes from checked input. `classes_` is already there.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix, with `indptr`, `indices`, `data` and `to_scipy()`.
+        targets : Targets
+            The `classes`, each row's position among them in `codes`, and `sample_weight`. A class
+            may have no row in a fold.
+        context : FitContext
+            Where the rows come from.
+        """
 
     def fit(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> Self:
-        """Learns from a matrix with one row, and one label or list of labels, per example."""
+        """Learn from a matrix with a row for each example. For texts, use a `TextClassifier`.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+        y : array-like
+            A label, or a list of labels, for each row; or a matrix of 0 and 1.
+        sample_weight : array-like of float, optional
+            A weight for each row.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         with refitting(self) as twin:
             rows = as_rows(X)
             takes_unlabelled = self.traits.unlabelled
@@ -63,11 +99,32 @@ class Learner(RowScorer, Classifier):
         return self
 
     def decision_function(self, X: Matrix) -> Floats:
-        """Scores with columns as in `classes_`; for two classes, the score of the second."""
+        """Return each row's score for each class. Higher is likelier.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes) or (n_rows,)
+            Columns are as in `classes_`. Two exclusive classes give the score of the second alone.
+        """
         return as_decisions(self.score_matrix(X), len(self.classes_))
 
     def predict(self, X: Matrix) -> Labels:
-        """Each row's label; for multi-label data its list of labels, or a matrix if y was one."""
+        """Return each row's label.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or list of lists
+            For multi-label data, the labels whose scores are above 0: a list for each row, or a
+            matrix of 0 and 1 if `y` was one.
+        """
         with threads.thread_limit(self.n_jobs):
             rows = self.checked_rows(X)
             if not self.multilabel_:
@@ -76,7 +133,20 @@ class Learner(RowScorer, Classifier):
         return as_label_sets(self.classes_, chosen, self.answers_as_matrix_)
 
     def top_k(self, X: Matrix, k: int = 5) -> tuple[Array, Floats]:
-        """Labels and scores [row, rank], best first, for at most k classes."""
+        """Return the k best labels of each row.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+        k : int, default=5
+            Capped at the number of classes.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows, k)
+            Best first.
+        scores : ndarray of shape (n_rows, k)
+        """
         check_integer("k", k, 1)
         with threads.thread_limit(self.n_jobs):
             rows = self.checked_rows(X)
@@ -87,13 +157,37 @@ class Learner(RowScorer, Classifier):
         return self.classes_[codes], scores
 
     def trained(self, rows: Rows, targets: Targets, context: FitContext = BARE_MATRIX) -> Self:
-        """A fitted copy, from input that is already checked."""
+        """Fit a copy, from input that is already checked.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        targets : Targets
+            Each row's classes and weight.
+        context : FitContext, optional
+            Where the rows come from.
+
+        Returns
+        -------
+        Self
+        """
         with refitting(learner := clone(self)) as twin:
             twin.learn_anew(rows, targets, context)
         return learner
 
     def learn_anew(self, rows: Rows, targets: Targets, context: FitContext) -> None:
-        """Fits this very object: refuses what the traits rule out, and calls `learn`."""
+        """Fit this very object: refuse what the traits rule out, and call `learn`.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        targets : Targets
+            Each row's classes and weight.
+        context : FitContext
+            Where the rows come from.
+        """
         if rows.n_terms == 0:
             raise InputError(
                 f"The matrix has 0 feature(s) (shape=({rows.n_rows}, 0)) "
@@ -116,17 +210,42 @@ class Learner(RowScorer, Classifier):
             )
 
     def take_shape(self, n_terms: int, targets: Targets) -> None:
-        """Sets the attributes that every fitted learner has."""
+        """Set the attributes that every fitted learner has.
+
+        Parameters
+        ----------
+        n_terms : int
+        targets : Targets
+            Each row's classes and weight.
+        """
         self.classes_, self.multilabel_ = targets.classes, targets.multilabel
         self.n_features_in_ = n_terms
 
     def score_matrix(self, X: Matrix) -> Floats:
-        """`score_rows` for a user's matrix."""
+        """Return `score_rows` for a user's matrix.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_outputs)
+        """
         with threads.thread_limit(self.n_jobs):
             return self.score_rows(self.checked_rows(X))
 
     def checked_rows(self, X: Matrix) -> Rows:
-        """A user's matrix as rows of the fitted width."""
+        """Check a user's matrix, which must have the fitted width.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        Rows
+        """
         self.require_fitted()
         rows = as_rows(X)
         if rows.n_terms != self.n_features_in_:
@@ -137,33 +256,95 @@ class Learner(RowScorer, Classifier):
         return rows
 
     def check_signs(self, rows: Rows) -> None:
-        """Refuses negative values, if the traits do."""
+        """Refuse negative values, if the traits do.
+
+        Parameters
+        ----------
+        rows : Rows
+            A checked CSR matrix.
+        """
         if not self.traits.negative_values and csr.scan_values(rows.data)[1]:
             raise InputError(f"Negative values in data passed to {type(self).__name__}.")
 
     def rewrite_weights(self, rewrite: Rewrite) -> bool:
-        """Replaces all weights that read the input, if the learner reads it through no others."""
+        """Replace all weights that read the input, if the learner reads it through no others.
+
+        Parameters
+        ----------
+        rewrite : callable
+            From the old `LinearWeights` to the new.
+
+        Returns
+        -------
+        bool
+            Whether they were replaced.
+        """
         return False
 
     def suited_to(self, targets: Targets | None) -> "Learner":
-        """The learner to fit to these labels, or before any are seen. Most are the same for all."""
+        """Return the learner to fit to these labels. Most are the same for all.
+
+        Parameters
+        ----------
+        targets : Targets or None
+            None before any labels are seen.
+
+        Returns
+        -------
+        Learner
+        """
         return self
 
     def rough(self) -> "Learner":
-        """A quicker learner whose held-out scores calibrate as well, if there is one."""
+        """Return a quicker learner whose held-out scores calibrate as well, or else this one.
+
+        Returns
+        -------
+        Learner
+        """
         return self
 
     def tuning_grid(self) -> Grid:
-        """The values of its main parameter for `tune` to try, its own first."""
+        """Return the values of its main parameter for `tune` to try.
+
+        Returns
+        -------
+        dict of str to list
+            The learner's own value comes first.
+        """
         return {}
 
     @classmethod
     def candidate(cls, targets: Targets) -> "Learner | None":
-        """What `compare` tries on these labels when it is given no learners."""
+        """Return what `compare` tries on these labels when it is given no learners.
+
+        Parameters
+        ----------
+        targets : Targets
+            Each row's classes and weight.
+
+        Returns
+        -------
+        Learner or None
+        """
         return None if (learner := cls()).traits.unlabelled else learner
 
     def workload(self, n_tokens: int, targets: Targets) -> Workload:
-        """The work of a fit and its test, counted so that every machine finds the same."""
+        """Count the work of a fit and its test, in a way that is the same on every machine.
+
+        Parameters
+        ----------
+        n_tokens : int
+            The size of the corpus.
+        targets : Targets
+            Each row's classes and weight.
+
+        Returns
+        -------
+        Workload
+            An `amount`, of which more than 1 is too slow for `compare` to do unasked, and its
+            `cause`.
+        """
         return Workload(0, "")
 
     def fitted_state(self) -> StateDict:
@@ -191,11 +372,30 @@ class ProbabilityMixin(Learner):
     """Shows users the learner's own probabilities."""
 
     def predict_proba(self, X: Matrix) -> Doubles:
-        """Probabilities with columns as in `classes_`. A `TextClassifier` calibrates them."""
+        """Return the learner's own probabilities. A `TextClassifier` gives calibrated ones.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Columns are as in `classes_`.
+        """
         return self.probabilities(self.score_matrix(X))
 
     def predict_log_proba(self, X: Matrix) -> Doubles:
-        """The logarithms of `predict_proba`."""
+        """Return the logarithms of `predict_proba`.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
         return self.log_probabilities(self.score_matrix(X))
 
 

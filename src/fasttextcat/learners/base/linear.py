@@ -16,7 +16,7 @@ class LinearLearner(Learner):
 
     @property
     def coef_(self) -> Floats:
-        """[class, term], or one row for two classes; dense and read-only, whatever the store."""
+        """The weights, dense and read-only: a row for each class, or one for two classes."""
         self.require_fitted()
         view = self.weights_.dense().T
         view.flags.writeable = False
@@ -24,6 +24,7 @@ class LinearLearner(Learner):
 
     @property
     def intercept_(self) -> Floats:
+        """The bias for each row of `coef_`."""
         self.require_fitted()
         return self.weights_.bias
 
@@ -65,7 +66,13 @@ class IterativeLinearLearner(TrainedLinearLearner):
     n_iter_: int
 
     def take_solution(self, solution: Trained) -> None:
-        """Keeps the solver's result, with a warning if it stopped short."""
+        """Keep the solver's result, with a warning if it stopped short.
+
+        Parameters
+        ----------
+        solution : Trained
+            The weights, the number of passes, and whether it converged.
+        """
         self.weights_, self.n_iter_, converged = solution
         if not converged:
             warn_unsolved(type(self).__name__)

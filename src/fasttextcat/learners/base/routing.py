@@ -24,6 +24,12 @@ class RoutingMixin(StoredEstimator):
     _metadata_request: "MetadataRequest"  # under this name, its `clone` keeps the requests
 
     def get_metadata_routing(self) -> "MetadataRequest":
+        """Tell scikit-learn which further arguments its meta-estimators should pass on.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         if hasattr(self, "_metadata_request"):
@@ -38,12 +44,51 @@ class RoutingMixin(StoredEstimator):
         return requests
 
     def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn's meta-estimators to pass `sample_weight` or `groups` to `fit`.
+
+        Parameters
+        ----------
+        **aliases : bool, str or None
+            For each such argument: True to receive it, False not to, None to make passing it an
+            error, or the name under which the meta-estimator is given it.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         return self._request("fit", aliases)
 
     def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn to pass `classes` or `sample_weight` to `partial_fit`.
+
+        Parameters
+        ----------
+        **aliases : bool, str or None
+            For each such argument: True to receive it, False not to, None to make passing it an
+            error, or the name under which the meta-estimator is given it.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         return self._request("partial_fit", aliases)
 
     def set_score_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn's meta-estimators to pass `sample_weight` to `score`.
+
+        Parameters
+        ----------
+        **aliases : bool, str or None
+            For each such argument: True to receive it, False not to, None to make passing it an
+            error, or the name under which the meta-estimator is given it.
+
+        Returns
+        -------
+        Self
+            This estimator.
+        """
         return self._request("score", aliases)
 
     def _metadata_of(self, method: str) -> list[str]:

@@ -65,23 +65,37 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
 
     @property
     def class_count_(self) -> Doubles:
+        """The weight of each class's training rows."""
         return self.sizes_[: len(self.classes_)]
 
     @property
     def feature_count_(self) -> Doubles:
+        """Each term's count in each class, of shape (n_classes, n_features)."""
         return self.class_rows().to_dense().astype(np.float64)
 
     @property
     def class_log_prior_(self) -> Doubles:
+        """The logarithm of each class's prior."""
         return self._log_priors(self.class_count_, self.totals()[1])
 
     @property
     def feature_log_prob_(self) -> Doubles:
+        """Each term's smoothed log-probability in each class, as scikit-learn defines it."""
         own, whole = self._dense_counts(slice(None), np.float64), self._whole(np.float64)
         return self._term_log_probabilities(own, whole)
 
     def predict_joint_log_proba(self, X: Matrix) -> Doubles:
-        """log P(x, class), with columns as in `classes_`."""
+        """Return the joint log-likelihoods, log P(row, class).
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Columns are as in `classes_`.
+        """
         rows = self.checked_rows(X)
         if self.n_outputs_ > 1 and not self.multilabel_:
             with threads.thread_limit(self.n_jobs):

@@ -16,12 +16,36 @@ _IMAGINED_TEXTS = 10  # smoothing gives each class as many words as so many aver
 
 
 class BernoulliNB(NaiveBayes, stored_as="BernoulliNB"):
-    """Each class decides for each word whether it occurs.
+    """Naive Bayes in which each class decides for each word whether it occurs.
 
     The absence of every word is part of the bias, so a row costs time only for the words present.
 
-    With no `alpha` it is 1 on a bare matrix. A text classifier suits it to the vocabulary, since
-    at 1 a small class seems to use every word, and all those that a text lacks count against it.
+    Parameters
+    ----------
+    alpha : float, optional
+        Added to every count. By default it is 1 on a bare matrix. In a `TextClassifier` it is ten
+        times an average text's distinct words over the vocabulary's, and at most 1. That is because
+        at 1 a small class seems to use every word, and all those that a text lacks count against
+        it.
+    binarize : float or None, default=0.0
+        A value above this counts as present. None takes the values as they are.
+    fit_prior : bool, default=True
+        Whether the classes' priors follow their sizes. Otherwise they are even.
+    class_prior : array-like of shape (n_classes,), optional
+        Priors of your own, in the order of `classes_`. Not for lists of labels.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    alpha_ : float
+        The smoothing that was used.
     """
 
     short_names = ("bernoulli-nb",)

@@ -9,7 +9,32 @@ from fasttextcat.learners.naive_bayes.base import Counts, NaiveBayes
 
 
 class ComplementNB(NaiveBayes, stored_as="ComplementNB"):
-    """Picks the class whose complement fits worst, which suits skewed classes (Rennie, 2003)."""
+    """Picks the class whose complement fits worst, which suits skewed classes (Rennie, 2003).
+
+    Parameters
+    ----------
+    alpha : float, default=1.0
+        Added to every count. Text usually does better with 0.01 to 0.3.
+    fit_prior : bool, default=True
+        Whether `class_log_prior_` follows the classes' sizes. The scores use no prior.
+    class_prior : array-like of shape (n_classes,), optional
+        Priors of your own for `class_log_prior_`, in the order of `classes_`.
+    norm : bool, default=False
+        Whether to scale each class's weights to the same sum.
+    n_jobs : int, optional
+        The most threads to use. By default, every CPU.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of scores.
+    multilabel_ : bool
+        Whether it learned from lists of labels.
+    n_features_in_ : int
+        The number of columns that it learned from.
+    alpha_ : float
+        The smoothing that was used.
+    """
 
     short_names = ("complement-nb",)
 
