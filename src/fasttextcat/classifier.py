@@ -2,19 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Floats, Label, Labels, MinProbability, SampleWeight
+from fasttextcat._base.arrays import Array, Floats, Label, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Tags, clone, refitting
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    LearnerLike,
+    TextLike,
+    TextsLike,
+)
 from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._base.parameters import check_choice, check_number, seed_of
 from fasttextcat._data.outputs import as_decisions
 from fasttextcat._data.tables import check_labels_are_apart
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import TextInput, one_text
+from fasttextcat._data.texts import one_text
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.decisions.answers import class_costs, least_probabilities
 from fasttextcat.decisions.explanation import Explanation, explain
@@ -26,7 +32,7 @@ from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.copies import local_near_copies
 from fasttextcat.features.corpus import TrainingTexts
 from fasttextcat.features.vectorizer import Vectorizer
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner
+from fasttextcat.learners.adapters.scikit_learn import as_learner
 from fasttextcat.learners.base.classifier import Classifier
 from fasttextcat.learners.base.incremental import IncrementalMixin, batch_targets
 from fasttextcat.learners.base.learner import Learner
@@ -108,12 +114,12 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
 
     def __init__(
         self,
-        learner: AnyLearner = None,
+        learner: LearnerLike | None = None,
         vectorizer: Vectorizer | None = None,
         *,
         min_probability: MinProbability = 0.0,
         costs: Mapping[Label, float] | None = None,
-        thresholds: str | float = "auto",
+        thresholds: Literal["auto", "rcut", "scut", "pcut"] | float = "auto",
         quantise: bool | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -130,11 +136,11 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     @takes_x_and_y
     def fit(
         self,
-        texts: TextInput,
-        labels: Labels,
+        texts: TextsLike,
+        labels: LabelsLike,
         sample_weight: SampleWeight = None,
         *,
-        groups: Labels = None,
+        groups: LabelsLike | None = None,
     ) -> Self:
         """Learn from labelled texts.
 
@@ -183,9 +189,9 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     @takes_x_and_y
     def partial_fit(
         self,
-        texts: TextInput,
-        labels: Labels,
-        classes: Labels = None,
+        texts: TextsLike,
+        labels: LabelsLike,
+        classes: LabelsLike | None = None,
         sample_weight: SampleWeight = None,
     ) -> Self:
         """Learn from one more batch, which may bring new words and new classes.
@@ -240,7 +246,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         return self
 
     @takes_x_and_y
-    def decision_function(self, texts: TextInput) -> Floats:
+    def decision_function(self, texts: TextsLike) -> Floats:
         """Return each text's score for each class. Higher is likelier.
 
         Parameters
@@ -259,7 +265,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             margins = self.pipeline_.each_batch(texts, lambda run: run.rule.margins(run.scores))
         return as_decisions(np.concatenate(margins), len(self.classes_))
 
-    def explain(self, text: TextInput, label: Label | None = None) -> Explanation:
+    def explain(self, text: TextLike, label: Label | None = None) -> Explanation:
         """Show each term's part in one text's score.
 
         Parameters
@@ -305,11 +311,44 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         self.require_fitted()
         return self.pipeline_.rule.score
 
+    @overload
     def threshold_for_precision(
         self,
         precision: float,
-        texts: TextInput = None,
-        labels: Labels = None,
+        texts: TextsLike | None = None,
+        labels: LabelsLike | None = None,
+        *,
+        confidence: float | None = 0.9,
+        per_class: Literal[False] = False,
+        sample_weight: SampleWeight = None,
+    ) -> float: ...
+    @overload
+    def threshold_for_precision(
+        self,
+        precision: float,
+        texts: TextsLike | None = None,
+        labels: LabelsLike | None = None,
+        *,
+        confidence: float | None = 0.9,
+        per_class: Literal[True],
+        sample_weight: SampleWeight = None,
+    ) -> dict[Any, float]: ...
+    @overload
+    def threshold_for_precision(
+        self,
+        precision: float,
+        texts: TextsLike | None = None,
+        labels: LabelsLike | None = None,
+        *,
+        confidence: float | None = 0.9,
+        per_class: bool,
+        sample_weight: SampleWeight = None,
+    ) -> MinProbability: ...
+    def threshold_for_precision(
+        self,
+        precision: float,
+        texts: TextsLike | None = None,
+        labels: LabelsLike | None = None,
         *,
         confidence: float | None = 0.9,
         per_class: bool = False,
@@ -463,6 +502,6 @@ def fit_tokenized(
     return model
 
 
-def as_classifier(model: object) -> TextClassifier:
+def as_classifier(model: LearnerLike | None) -> TextClassifier:
     """An unfitted text classifier, from one, from a bare learner, or from None for the default."""
     return clone(model if isinstance(model, TextClassifier) else TextClassifier(model))

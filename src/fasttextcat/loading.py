@@ -1,14 +1,17 @@
 """Opens a saved model, importing no more of the package than it needs."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fasttextcat._base.estimator import Estimator
 from fasttextcat._storage import model_file
 from fasttextcat.errors import ModelFileError
 from fasttextcat.fasttext.magic import is_fasttext
 
+if TYPE_CHECKING:
+    from fasttextcat.classifier import TextClassifier
 
-def load(path: model_file.Path, *, mmap: bool = False) -> Any:
+
+def load(path: model_file.Path, *, mmap: bool = False) -> "TextClassifier | Any":
     """Open a model that `save` wrote, or a supervised model of fastText's.
 
     Loading runs no code from the file.

@@ -2,10 +2,11 @@
 
 from typing import Self
 
-from fasttextcat._base.arrays import Label, Labels, MinProbability, SampleWeight
+from fasttextcat._base.arrays import Label, MinProbability, SampleWeight
 from fasttextcat._base.estimator import Params
+from fasttextcat._base.inputs import LabelsLike, TextsLike
 from fasttextcat._base.keywords import takes_x_and_y
-from fasttextcat._data.texts import TextInput, stack_texts
+from fasttextcat._data.texts import stack_texts
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.learners.keyword_rules import KeywordRules, Keywords, storable
@@ -72,7 +73,7 @@ class Rules(TextClassifier, stored_as="Rules"):
         self.n_jobs = n_jobs
 
     @property
-    def learner(self) -> KeywordRules:
+    def learner(self) -> KeywordRules:  # type: ignore[override]
         """The rules as a learner."""
         return KeywordRules(self.rules or {}, self.default)
 
@@ -88,11 +89,11 @@ class Rules(TextClassifier, stored_as="Rules"):
     @takes_x_and_y
     def fit(
         self,
-        texts: TextInput = None,
-        labels: Labels = None,
+        texts: TextsLike | None = None,
+        labels: LabelsLike | None = None,
         sample_weight: SampleWeight = None,
         *,
-        groups: Labels = None,
+        groups: LabelsLike | None = None,
     ) -> Self:
         """Calibrate the probabilities on labelled texts. The keywords' weights stay as they are.
 
@@ -113,8 +114,8 @@ class Rules(TextClassifier, stored_as="Rules"):
         """
         texts = [""] if texts is None else texts
         if labels is None:
-            texts = stack_texts([texts])
-            labels = [None] * len(texts)
+            texts = stacked = stack_texts([texts])
+            labels = [None] * len(stacked)
         return super().fit(texts, labels, sample_weight, groups=groups)
 
     def set_params(self, **params: object) -> Self:

@@ -1,7 +1,7 @@
 """Names for the array types that pass between the parts."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,6 @@ Matrix = Any  # a SciPy sparse matrix, a 2-D array, or anything that converts to
 Labels = Any  # one label, or one list of labels, per row
 Label = str | int | float  # a bool is an int
 SampleWeight = ArrayLike | Iterable[float] | None
-ClassWeight = Mapping[Any, float] | str | float | None
+ClassWeight = Mapping[Any, float] | Literal["balanced", "auto"] | float | None
 MinProbability = float | Mapping[Any, float]  # for all classes, or for those that it names
 Json = dict[str, Any]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fasttextcat._base.arrays import Array
+from fasttextcat._base.inputs import TextsLike
 from fasttextcat._core.text import texts as kernel
 from fasttextcat._core.text.joining import join
 from fasttextcat._core.text.texts import Texts
@@ -61,6 +62,9 @@ class FieldTexts:
     def to_list(self) -> list[dict[str, object]]:
         rows = zip(*(column.to_list() for column in self.columns.values()), strict=True)
         return [dict(zip(self.columns, row, strict=True)) for row in rows]
+
+
+AnyTexts = TextsLike | Batched
 
 
 def as_texts(column: TextInput, fields: list[str] | None = None, separator: str = "\n") -> Texts:

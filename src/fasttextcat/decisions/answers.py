@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from fasttextcat._data.matrices import keep_values
 from fasttextcat.errors import InputError
 
 # Indexed by the kind of a text's evidence, and then by UNSURE.
-REASONS = (None, "empty", "nothing known", "unsure")
+REASONS: Final = (None, "empty", "nothing known", "unsure")
 ANSWERED, UNSURE = 0, 3
 NO_LABEL = -1
 
@@ -50,7 +50,7 @@ class Prediction(NamedTuple):
 
     label: Labels
     probability: Any
-    reason: str | None = None
+    reason: Literal["empty", "nothing known", "unsure"] | None = None
 
 
 ABSTENTIONS = [Prediction(None, None, reason) for reason in REASONS]

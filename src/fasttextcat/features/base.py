@@ -2,12 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Bytes, Floats, Labels, Matrix
+from fasttextcat._base.arrays import Array, Bytes, Floats, Labels
 from fasttextcat._base.estimator import Tags, clone, refitting
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    TextsLike,
+)
 from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._base.tags import tag_group
 from fasttextcat._base.threads import thread_limit
@@ -17,12 +21,15 @@ from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.weighing import Weigher
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets, as_targets
-from fasttextcat._data.texts import FieldTexts, TextInput
+from fasttextcat._data.texts import AnyTexts, FieldTexts, TextInput
 from fasttextcat.errors import InputError
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.features.output import FrameOutputMixin
 from fasttextcat.features.values import NO_VALUES
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 class BaseVectorizer(FrameOutputMixin):
@@ -36,7 +43,7 @@ class BaseVectorizer(FrameOutputMixin):
     reads_fields_apart: ClassVar[bool] = False
 
     @takes_x_and_y
-    def fit(self, texts: TextInput, y: Labels = None) -> Self:
+    def fit(self, texts: TextsLike, y: LabelsLike | None = None) -> Self:
         """Learn the terms and their weights.
 
         Parameters
@@ -55,7 +62,7 @@ class BaseVectorizer(FrameOutputMixin):
         return self
 
     @takes_x_and_y
-    def fit_transform(self, texts: TextInput, y: Labels = None) -> Matrix:
+    def fit_transform(self, texts: TextsLike, y: LabelsLike | None = None) -> "csr_matrix | Any":
         """Do `fit` and then `transform`, reading the texts once.
 
         Parameters
@@ -75,7 +82,7 @@ class BaseVectorizer(FrameOutputMixin):
             return self._as_output(collect(source).to_scipy(), texts)
 
     @takes_x_and_y
-    def transform(self, texts: TextInput) -> Matrix:
+    def transform(self, texts: TextsLike) -> "csr_matrix | Any":
         """Turn texts into rows of weighted terms.
 
         Parameters
@@ -156,7 +163,7 @@ class BaseVectorizer(FrameOutputMixin):
         """Whether its parameters weigh or select terms by class."""
 
     @abstractmethod
-    def tokenize(self, texts: TextInput) -> AnyTokenized:
+    def tokenize(self, texts: AnyTexts) -> AnyTokenized:
         """Tokenize texts once, for any number of fits with the same kind of tokens.
 
         Parameters
@@ -222,7 +229,7 @@ class BaseVectorizer(FrameOutputMixin):
         return self
 
     @abstractmethod
-    def batch(self, texts: TextInput) -> Texts | FieldTexts:
+    def batch(self, texts: AnyTexts) -> Texts | FieldTexts:
         """Put texts in a form that has a length, can be indexed, and is read without a copy.
 
         Parameters
@@ -236,7 +243,7 @@ class BaseVectorizer(FrameOutputMixin):
         """
 
     @abstractmethod
-    def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
+    def rows(self, texts: AnyTexts, evidence: Bytes | None = None) -> RowSource:
         """Return the texts' rows, which are made as they are read.
 
         Parameters

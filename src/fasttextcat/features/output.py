@@ -1,7 +1,7 @@
 """scikit-learn's `set_output`, by which a transformer gives data frames."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import Literal, Self
 
 from fasttextcat._base.arrays import Array, Matrix
 from fasttextcat._base.parameters import check_choice
@@ -13,7 +13,9 @@ from fasttextcat._storage.state import StateDict
 class FrameOutputMixin(StoredEstimator):
     _sklearn_output_config: dict[str, str]  # under this name, its `clone` keeps the choice
 
-    def set_output(self, *, transform: str | None = None) -> Self:
+    def set_output(
+        self, *, transform: Literal["default", "pandas", "polars"] | None = None
+    ) -> Self:
         """Choose what `transform` and `fit_transform` give.
 
         Parameters

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from fasttextcat._data.cells import Values, stack_values
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import (
+    AnyTexts,
     Batched,
     FieldTexts,
     TextInput,
@@ -145,19 +146,22 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         self,
         *,
         ngram_range: tuple[int, int] = (1, 1),
-        tf: str = "log",
-        term_weight: str | None = "idf",
-        norm: str | None = "l2",
+        tf: Literal["log", "raw", "binary"] = "log",
+        term_weight: Literal["idf", "entropy", "redundancy", "nb"] | None = "idf",
+        norm: Literal["l2", "l1"] | None = "l2",
         min_df: float = 1,
         max_df: float = 1.0,
         max_features: int | None = None,
-        select: str | None = None,
-        stop_words: Iterable[str] | str | None = None,
+        select: Literal[
+            "frequency", "chi2", "mutual_information", "occurrence_information", "greedy"
+        ]
+        | None = None,
+        stop_words: Literal["english"] | Iterable[str] | None = None,
         stemmer: Mapping[str, str] | str | None = None,
-        tokens: str = "unicode",
-        subwords: tuple[int, int] | str | None = None,
+        tokens: Literal["unicode", "punctuation", "characters", "sklearn"] = "unicode",
+        subwords: tuple[int, int] | Literal["auto"] | None = None,
         ngram_weight: float = 1.0,
-        ngram_min_df: int | str = 1,
+        ngram_min_df: int | Literal["auto"] = 1,
         strip_html: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -205,7 +209,7 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         selects_by_class = self.select not in (None, "frequency")
         return selects_by_class or self.term_weight in term_weights.FROM_LABELS
 
-    def tokenize(self, texts: TextInput) -> Tokenized:
+    def tokenize(self, texts: AnyTexts) -> Tokenized:
         if not self.is_fitted:
             self.check_params()
             texts = as_training_texts(texts, self.takes_values)
@@ -283,7 +287,7 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
             grown.map_ = FeatureMap(old.analyzer, vocabulary, weights, old.tf, old.norm)
         return grown
 
-    def batch(self, texts: TextInput) -> Texts | FieldTexts:
+    def batch(self, texts: AnyTexts) -> Texts | FieldTexts:
         if not self.values_.terms:
             is_apart = self.map_.analyzer.breaks_fields and has_fields(texts, self.fields_)
             return (
@@ -301,7 +305,7 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         terms = self.values_.terms.items()
         return FieldTexts(columns | {name: own.read(columns[name], name) for name, own in terms})
 
-    def rows(self, texts: TextInput, evidence: Bytes | None = None) -> RowSource:
+    def rows(self, texts: AnyTexts, evidence: Bytes | None = None) -> RowSource:
         batch = self.batch(texts)
         words = self.map_.source(self.map_.analyzer.prepare(batch), evidence)
         return (

@@ -10,6 +10,7 @@ import numpy as np
 from fasttextcat._data.label_cells import bare_list
 from fasttextcat._data.label_layouts import as_lists, joined_label, vectors_as_lists
 from fasttextcat.errors import InputError, worded
+from fasttextcat.io.options import LabelCase
 from fasttextcat.io.spellings import as_text, has_near_twins, spellings
 
 
@@ -35,7 +36,7 @@ def clean_labels(
     labels: Sequence[object],
     known: Iterable[object] = (),
     *,
-    label_case: str = "auto",
+    label_case: LabelCase = "auto",
     label_separator: str | None = None,
 ) -> CleanLabels:
     """Drop outer spaces, and give the spellings of one label their commonest form.

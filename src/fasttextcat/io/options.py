@@ -6,19 +6,23 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Literal, TypedDict, get_args
 
 from fasttextcat._base.parameters import check_choice
 from fasttextcat.errors import InputError, is_command_running
 
 FilePath = str | os.PathLike[str]
 Paths = FilePath | Sequence[FilePath]
+WriteFormat = Literal["csv", "tsv", "jsonl", "parquet", "excel"]
+ReadFormat = Literal[WriteFormat, "fasttext", "lines", "svmlight", "arff", "folder"]
+LabelCase = Literal["auto", "keep", "merge"]
 
 USUAL_LABELS = ("label", "labels")
 STANDARD_STREAM = "-"
 KEPT_PREFIX = "input_"  # for a kept field that has the name of an answer
-WRITE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "excel")
-READ_FORMATS = (*WRITE_FORMATS, "fasttext", "lines", "svmlight", "arff", "folder")
-LABEL_CASES = ("auto", "keep", "merge")
+WRITE_FORMATS: tuple[str, ...] = get_args(WriteFormat)
+READ_FORMATS: tuple[str, ...] = get_args(ReadFormat)
+LABEL_CASES: tuple[str, ...] = get_args(LabelCase)
 NO_LABEL_SEPARATOR = "none"
 LAYOUT_OPTIONS = ("format", "encoding", "separator", "quote", "columns", "sheet")
 REMEMBERED_OPTIONS = ("label", "label_separator", "label_case", *LAYOUT_OPTIONS)  # by a model
@@ -34,6 +38,29 @@ _EXTENSIONS = {
     "svmlight": ".svmlight .svm .libsvm",
     "arff": ".arff",
 }
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The further options of `read`, for editors and type checkers."""
+
+    id: str | bool | None
+    keep: str | Sequence[str]
+    keep_all: bool
+    category: str | Sequence[str]
+    number: str | Sequence[str]
+    decimal_marks: Mapping[str, str | None] | None
+    format: ReadFormat | None
+    encoding: str
+    separator: str | None
+    quote: str | None
+    columns: Sequence[str] | None
+    header: bool
+    label_separator: str | None
+    label_case: LabelCase
+    sheet: str | None
+    n_features: int | None
+    on_error: Literal["stop", "mark"]
+    batch_bytes: int
 
 
 @dataclass(frozen=True)
@@ -56,7 +83,7 @@ class ReadOptions:
     n_features: int | None = None
     on_error: str = "stop"
     batch_bytes: int = 4 << 20
-    label_case: str = "auto"
+    label_case: LabelCase = "auto"
     category: str | Sequence[str] = ()
     number: str | Sequence[str] = ()
     decimal_marks: Mapping[str, str | None] | None = None

@@ -6,7 +6,7 @@ import os
 import traceback
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -18,7 +18,15 @@ from fasttextcat.errors import InputError
 from fasttextcat.io import ReadOptions, open_output, protect_inputs
 from fasttextcat.io import output_format as format_of
 from fasttextcat.io.faults import printable
-from fasttextcat.io.options import STANDARD_STREAM, FilePath, Paths, as_names, as_paths
+from fasttextcat.io.options import (
+    STANDARD_STREAM,
+    FilePath,
+    Paths,
+    ReadKeywords,
+    WriteFormat,
+    as_names,
+    as_paths,
+)
 from fasttextcat.io.shards import find_shards
 from fasttextcat.jobs import planning
 from fasttextcat.jobs.inputs import known_labels, load_model, remembered_by
@@ -29,6 +37,12 @@ from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.pipeline.model import Model, pipeline_of
 
 _EVERY_SHARDS_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+class JobKeywords(ReadKeywords, total=False):
+    """The options of `read` that `predict_files` takes."""
+
+    text: str | Sequence[str] | None
 
 
 def predict_files(
@@ -43,10 +57,10 @@ def predict_files(
     min_probability: MinProbability | None = None,
     shard: tuple[int, int] | None = None,
     overwrite: bool = False,
-    output_format: str | None = None,
+    output_format: WriteFormat | None = None,
     n_jobs: int | None = None,
     on_progress: OnProgress | None = None,
-    **reading: Any,
+    **reading: Unpack[JobKeywords],
 ) -> JobSummary:
     r"""Write a model's answer for each record of some files, as `fasttextcat predict` does.
 
@@ -152,7 +166,7 @@ def _parents(model: Model) -> list[str]:
     return sorted({node for label in pipeline.classes for node in ancestors(label, separator)})
 
 
-def _reading_options(given: dict[str, Any]) -> ReadOptions:
+def _reading_options(given: JobKeywords) -> ReadOptions:
     """No labels are read, and a named id is one more kept column."""
     options = ReadOptions(**given)
     named_id = [options.id] if isinstance(options.id, str) else []

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Codes, Labels, Matrix
+from fasttextcat._base.inputs import LabelsLike
 from fasttextcat._base.parameters import check_choice
 from fasttextcat._data.labels import (
     UNLABELLED,
@@ -63,7 +64,7 @@ class Agreement:
     disputed: Array = field(repr=False, compare=False)  # rows, the least agreed first
 
 
-def agreement(*ratings: Labels, level: Level = "nominal") -> Agreement:
+def agreement(*ratings: LabelsLike, level: Level = "nominal") -> Agreement:
     """Measure how far raters agree: Cohen's and Fleiss's kappa, and Krippendorff's alpha.
 
     Parameters

@@ -10,14 +10,18 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats, Label, Labels
 from fasttextcat._base.estimator import Params
+from fasttextcat._base.inputs import (
+    FoldsLike,
+    LabelsLike,
+    LearnerLike,
+    TextsLike,
+)
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.features.copies import conflicting_copies
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_last
+from fasttextcat.model_selection.splitting import Splits, model_first_or_last
 from fasttextcat.pipeline.trainer import FoldFit
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
@@ -126,12 +130,12 @@ class Suspects(Sequence[Suspect]):
 
 
 def suspect_labels(
-    texts: TextInput,
-    labels: Labels,
-    model: AnyLearner = None,
-    cv: CV = 5,
+    texts: TextsLike,
+    labels: LabelsLike,
+    model: LearnerLike | None = None,
+    cv: FoldsLike = 5,
     *,
-    groups: Labels = None,
+    groups: LabelsLike | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Suspects:

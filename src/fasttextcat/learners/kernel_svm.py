@@ -1,9 +1,11 @@
 """The support vector machine with a kernel."""
 
+from typing import TYPE_CHECKING, Literal
+
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import ClassWeight, Codes, Doubles, Floats, Matrix
+from fasttextcat._base.arrays import ClassWeight, Codes, Doubles, Floats
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, check_positive
 from fasttextcat._core.search.inverted import InvertedIndex
 from fasttextcat._core.solvers.kernel_rows import KERNELS, Kernel
@@ -19,6 +21,9 @@ from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.solvers.kernel_svm import KernelSolver, Solution
 from fasttextcat.learners.solvers.lanes import signed_costs
 from fasttextcat.learners.stores.neighbour_index import product_work, squared_lengths
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 _ABSENT = -10.0  # the score of an exclusive class without rows, far below any margin
 _MAX_KERNEL_VALUE = 1e30
@@ -91,9 +96,9 @@ class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
         self,
         C: float = 10.0,
         *,
-        kernel: str = "rbf",
+        kernel: Literal["rbf", "linear", "poly", "sigmoid"] = "rbf",
         degree: int = 3,
-        gamma: float | str = "scale",
+        gamma: Literal["scale", "auto"] | float = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
         tol: float = 1e-3,
@@ -115,7 +120,7 @@ class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
         self.n_jobs = n_jobs
 
     @property
-    def support_vectors_(self) -> Matrix:
+    def support_vectors_(self) -> "csr_matrix":
         """The training rows that the model keeps, as a sparse matrix."""
         self.require_fitted()
         return csr.transpose(self._kernel.index.postings).to_scipy()

@@ -1,9 +1,12 @@
 """The k nearest neighbours, by exact search on an inverted index."""
 
+from typing import Literal, overload
+
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Codes, Doubles, Floats, Matrix
+from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
+from fasttextcat._base.inputs import MatrixLike
 from fasttextcat._base.parameters import check_choice, check_integer
 from fasttextcat._core.search import neighbours
 from fasttextcat._core.sparse.rows import Rows, RowSource
@@ -77,8 +80,8 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
         self,
         n_neighbors: int = 15,
         *,
-        weights: str = "similarity",
-        metric: str = "cosine",
+        weights: Literal["similarity", "uniform", "distance"] = "similarity",
+        metric: Literal["cosine", "dot", "euclidean", "jaccard"] = "cosine",
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -92,8 +95,33 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
         self.require_fitted()
         return self.index_.n_documents
 
+    @overload
     def kneighbors(
-        self, X: Matrix = None, n_neighbors: int | None = None, return_distance: bool = True
+        self,
+        X: MatrixLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: Literal[True] = True,
+    ) -> tuple[Doubles, Array]: ...
+    @overload
+    def kneighbors(
+        self,
+        X: MatrixLike | None = None,
+        n_neighbors: int | None = None,
+        *,
+        return_distance: Literal[False],
+    ) -> Array: ...
+    @overload
+    def kneighbors(
+        self,
+        X: MatrixLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> tuple[Doubles, Array] | Array: ...
+    def kneighbors(
+        self,
+        X: MatrixLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
     ) -> tuple[Doubles, Array] | Array:
         """Find each row's nearest training rows.
 

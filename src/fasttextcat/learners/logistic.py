@@ -1,6 +1,7 @@
 """Logistic regression, one class against the rest or multinomial."""
 
 from functools import cache
+from typing import Literal
 
 import numpy as np
 
@@ -83,8 +84,8 @@ class LogisticRegression(ProbabilityMixin, IterativeLinearLearner, stored_as="Lo
         self,
         C: float = 1.0,
         *,
-        penalty: str = "l2",
-        multi_class: str = "ovr",
+        penalty: Literal["l2", "l1"] = "l2",
+        multi_class: Literal["ovr", "multinomial"] = "ovr",
         tol: float = 1e-4,
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,

@@ -1,6 +1,7 @@
 """A language model for each class (Peng, Schuurmans and Wang, 2004)."""
 
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class MarkovChain(CountingMixin, ClassSumLearner, stored_as="MarkovChain"):
     def __init__(
         self,
         order: int | None = None,
-        unit: str = "words",
+        unit: Literal["words", "characters"] = "words",
         *,
         backoff: float = 8.0,
         smoothing: float = 0.2,

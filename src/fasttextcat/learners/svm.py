@@ -1,6 +1,7 @@
 """The linear support vector machine."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -91,13 +92,13 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
         self,
         C: float = 1.0,
         *,
-        loss: str = "squared_hinge",
+        loss: Literal["squared_hinge", "hinge"] = "squared_hinge",
         tol: float = 1e-3,
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,
         class_weight: ClassWeight = None,
         max_iter: int = 1000,
-        negatives: str = "auto",
+        negatives: Literal["auto", "all", "nearest"] = "auto",
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:

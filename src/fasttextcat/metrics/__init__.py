@@ -8,8 +8,10 @@ from fasttextcat.metrics.answers import (
     precision,
     recall,
 )
-from fasttextcat.metrics.resampling import bootstrap_interval, paired_test
+from fasttextcat.metrics.outcomes import ConfusionMatrix
+from fasttextcat.metrics.resampling import Interval, PairedTest, bootstrap_interval, paired_test
 from fasttextcat.metrics.scores import (
+    Reliability,
     break_even,
     calibration_error,
     eleven_point_precision,
@@ -18,6 +20,10 @@ from fasttextcat.metrics.scores import (
 )
 
 __all__ = [
+    "ConfusionMatrix",
+    "Interval",
+    "PairedTest",
+    "Reliability",
     "accuracy",
     "bootstrap_interval",
     "break_even",

@@ -1,19 +1,13 @@
-"""Measures of predicted labels.
+"""Measures of predicted labels."""
 
-`y_true` and `y_pred` hold a label or a list of labels per text, or are matrices of 0 and 1. A
-prediction of None is no answer. With `average=None` the result has a value per class: sorted, or
-with `classes` first. A macro average is over the classes that are true or predicted somewhere.
-"""
+from typing import Literal, overload
 
-from typing import Any
-
-from fasttextcat._base.arrays import Doubles, Labels
+from fasttextcat._base.arrays import Doubles
+from fasttextcat._base.inputs import LabelsLike
 from fasttextcat.metrics.outcomes import Average, ConfusionMatrix, Outcomes
 
-PerAverage = Any  # a float, or with average=None an array of one for each class
 
-
-def accuracy(y_true: Labels, y_pred: Labels) -> float:
+def accuracy(y_true: LabelsLike, y_pred: LabelsLike) -> float:
     """Return the share of texts whose label, or whole set of labels, is right.
 
     Parameters
@@ -36,9 +30,25 @@ def accuracy(y_true: Labels, y_pred: Labels) -> float:
     return float(Outcomes.of(y_true, y_pred).right.mean())
 
 
+@overload
 def precision(
-    y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
-) -> PerAverage:
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    average: Literal["micro", "macro"] = "macro",
+    classes: LabelsLike | None = None,
+) -> float: ...
+@overload
+def precision(
+    y_true: LabelsLike, y_pred: LabelsLike, *, average: None, classes: LabelsLike | None = None
+) -> Doubles: ...
+def precision(
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    average: Average = "macro",
+    classes: LabelsLike | None = None,
+) -> float | Doubles:
     """Return the share of predicted labels that are true; 0 for a class never predicted.
 
     Parameters
@@ -61,9 +71,25 @@ def precision(
     return plain(Outcomes.of(y_true, y_pred, classes).counts.precision(average))
 
 
+@overload
 def recall(
-    y_true: Labels, y_pred: Labels, *, average: Average = "macro", classes: Labels = None
-) -> PerAverage:
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    average: Literal["micro", "macro"] = "macro",
+    classes: LabelsLike | None = None,
+) -> float: ...
+@overload
+def recall(
+    y_true: LabelsLike, y_pred: LabelsLike, *, average: None, classes: LabelsLike | None = None
+) -> Doubles: ...
+def recall(
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    average: Average = "macro",
+    classes: LabelsLike | None = None,
+) -> float | Doubles:
     """Return the share of true labels that are predicted; 0 for a class that is never true.
 
     Parameters
@@ -86,14 +112,32 @@ def recall(
     return plain(Outcomes.of(y_true, y_pred, classes).counts.recall(average))
 
 
+@overload
 def f_score(
-    y_true: Labels,
-    y_pred: Labels,
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    beta: float = 1.0,
+    average: Literal["micro", "macro"] = "macro",
+    classes: LabelsLike | None = None,
+) -> float: ...
+@overload
+def f_score(
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    beta: float = 1.0,
+    average: None,
+    classes: LabelsLike | None = None,
+) -> Doubles: ...
+def f_score(
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
     *,
     beta: float = 1.0,
     average: Average = "macro",
-    classes: Labels = None,
-) -> PerAverage:
+    classes: LabelsLike | None = None,
+) -> float | Doubles:
     """Return the harmonic mean of precision and recall.
 
     Parameters
@@ -118,7 +162,7 @@ def f_score(
     return plain(Outcomes.of(y_true, y_pred, classes).counts.f_score(average, beta))
 
 
-def hierarchical_f1(y_true: Labels, y_pred: Labels, *, separator: str = "/") -> float:
+def hierarchical_f1(y_true: LabelsLike, y_pred: LabelsLike, *, separator: str = "/") -> float:
     """Return micro F1 over labels and their ancestors, so that a sibling is partly right.
 
     Parameters
@@ -137,7 +181,9 @@ def hierarchical_f1(y_true: Labels, y_pred: Labels, *, separator: str = "/") -> 
     return float(Outcomes.of(y_true, y_pred).with_ancestors(separator).counts.f_score("micro"))
 
 
-def confusion_matrix(y_true: Labels, y_pred: Labels, *, classes: Labels = None) -> ConfusionMatrix:
+def confusion_matrix(
+    y_true: LabelsLike, y_pred: LabelsLike, *, classes: LabelsLike | None = None
+) -> ConfusionMatrix:
     """Count how often each class was taken for each other.
 
     Parameters
@@ -157,6 +203,6 @@ def confusion_matrix(y_true: Labels, y_pred: Labels, *, classes: Labels = None) 
     return Outcomes.of(y_true, y_pred, classes).confusions()
 
 
-def plain(values: Doubles) -> PerAverage:
+def plain(values: Doubles) -> float | Doubles:
     """A float for one value, else the array."""
     return float(values) if values.ndim == 0 else values

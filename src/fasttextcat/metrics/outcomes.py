@@ -18,6 +18,15 @@ from fasttextcat.metrics.label_matrix import (
 )
 
 Average = Literal["micro", "macro"] | None
+Measure = Literal[
+    "accuracy",
+    "micro_precision",
+    "micro_recall",
+    "micro_f1",
+    "macro_precision",
+    "macro_recall",
+    "macro_f1",
+]
 
 
 def ratio(part: Array, whole: Array) -> Doubles:

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Labels, Matrix
+from fasttextcat._base.arrays import Array, Matrix
+from fasttextcat._base.inputs import (
+    LabelsLike,
+)
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat.metrics.label_matrix import ones_at
-from fasttextcat.metrics.outcomes import MEASURES, Counts, Outcomes
+from fasttextcat.metrics.outcomes import MEASURES, Counts, Measure, Outcomes
 
 _BLOCKS = 4096
 _JACKKNIFE_PARTS = 512
@@ -57,9 +60,9 @@ class PairedTest(NamedTuple):
 
 
 def bootstrap_interval(
-    y_true: Labels,
-    y_pred: Labels,
-    measure: str = "accuracy",
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    measure: Measure = "accuracy",
     *,
     confidence: float = 0.95,
     n_resamples: int = 1000,
@@ -93,10 +96,10 @@ def bootstrap_interval(
 
 
 def paired_test(
-    y_true: Labels,
-    first: Labels,
-    second: Labels,
-    measure: str = "accuracy",
+    y_true: LabelsLike,
+    first: LabelsLike,
+    second: LabelsLike,
+    measure: Measure = "accuracy",
     *,
     n_resamples: int = 2000,
     random_state: int | None = 0,

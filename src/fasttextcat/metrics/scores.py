@@ -1,19 +1,17 @@
-"""Measures of scores.
-
-`scores` has a row per text and a column per class, or is one column for the second of two
-classes. `classes` names the columns; by default they are the sorted labels of `y_true`. A true
-label that has no column is never found.
-"""
+"""Measures of scores."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Doubles, Labels, Matrix
+from fasttextcat._base.inputs import (
+    LabelsLike,
+)
 from fasttextcat._base.parameters import check_choice, check_integer
-from fasttextcat.metrics.answers import PerAverage, plain
+from fasttextcat.metrics.answers import plain
 from fasttextcat.metrics.label_matrix import row_numbers
 from fasttextcat.metrics.outcomes import Average, ratio
 from fasttextcat.metrics.ranks import (
@@ -25,9 +23,25 @@ from fasttextcat.metrics.ranks import (
 )
 
 
+@overload
 def break_even(
-    y_true: Labels, scores: ArrayLike, *, average: Average = "micro", classes: Labels = None
-) -> PerAverage:
+    y_true: LabelsLike,
+    scores: ArrayLike,
+    *,
+    average: Literal["micro", "macro"] = "micro",
+    classes: LabelsLike | None = None,
+) -> float: ...
+@overload
+def break_even(
+    y_true: LabelsLike, scores: ArrayLike, *, average: None, classes: LabelsLike | None = None
+) -> Doubles: ...
+def break_even(
+    y_true: LabelsLike,
+    scores: ArrayLike,
+    *,
+    average: Average = "micro",
+    classes: LabelsLike | None = None,
+) -> float | Doubles:
     """Return the precision at the point where it equals recall.
 
     Each class takes as many top-scored texts as it has true ones.
@@ -58,13 +72,25 @@ def break_even(
     return plain(rankings.mean_over_classes(by_class) if average else by_class)
 
 
+@overload
 def eleven_point_precision(
-    y_true: Labels,
+    y_true: LabelsLike,
+    scores: ArrayLike,
+    *,
+    average: Literal["macro"] = "macro",
+    classes: LabelsLike | None = None,
+) -> float: ...
+@overload
+def eleven_point_precision(
+    y_true: LabelsLike, scores: ArrayLike, *, average: None, classes: LabelsLike | None = None
+) -> Doubles: ...
+def eleven_point_precision(
+    y_true: LabelsLike,
     scores: ArrayLike,
     *,
     average: Literal["macro"] | None = "macro",
-    classes: Labels = None,
-) -> PerAverage:
+    classes: LabelsLike | None = None,
+) -> float | Doubles:
     """Return the mean interpolated precision at recall 0, 0.1, ... 1, as a class ranks texts.
 
     Parameters
@@ -91,7 +117,9 @@ def eleven_point_precision(
     return plain(rankings.mean_over_classes(by_class) if average else by_class)
 
 
-def precision_at_k(y_true: Labels, scores: ArrayLike, k: int, *, classes: Labels = None) -> float:
+def precision_at_k(
+    y_true: LabelsLike, scores: ArrayLike, k: int, *, classes: LabelsLike | None = None
+) -> float:
     """Return the mean share of true labels among a text's top-scored classes.
 
     Parameters
@@ -172,7 +200,11 @@ class Reliability:
 
 
 def reliability(
-    y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
+    y_true: LabelsLike,
+    probabilities: ArrayLike,
+    *,
+    n_bins: int = 10,
+    classes: LabelsLike | None = None,
 ) -> Reliability:
     """Return the points of a reliability diagram: how sure the top label is, and how right.
 
@@ -197,7 +229,11 @@ def reliability(
 
 
 def calibration_error(
-    y_true: Labels, probabilities: ArrayLike, *, n_bins: int = 10, classes: Labels = None
+    y_true: LabelsLike,
+    probabilities: ArrayLike,
+    *,
+    n_bins: int = 10,
+    classes: LabelsLike | None = None,
 ) -> float:
     """Return the mean gap between the top label's probability and how often it is true.
 

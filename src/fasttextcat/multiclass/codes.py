@@ -6,7 +6,6 @@ A column's complement counts as a repeat, since it poses the same binary problem
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Mask
 from fasttextcat._core.search import hamming
@@ -42,7 +41,7 @@ def make_book(kind: str, n_classes: int, n_bits: int, rng: np.random.Generator) 
     return max(books, key=lambda book: hamming.Book(book).min_distance()) if n_draws else books[0]
 
 
-def checked_book(matrix: ArrayLike, classes: Array) -> Mask:
+def checked_book(matrix: object, classes: Array) -> Mask:
     """The user's matrix of 0 and 1, or of -1 and 1."""
     try:
         values = np.asarray(matrix, np.float64)

@@ -1,12 +1,13 @@
 """Error-correcting output codes (Dietterich and Bakiri, 1995)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fasttextcat._base.arrays import Array, Codes, Floats, Mask
+from fasttextcat._base.inputs import LearnerLike, SupportsArray
 from fasttextcat._base.parameters import check_choice, check_integer, check_number, seed_of
 from fasttextcat._core.search import hamming
 from fasttextcat._core.sparse.rows import Rows, RowSource
@@ -16,7 +17,7 @@ from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner, as_learner
+from fasttextcat.learners.adapters.scikit_learn import as_learner
 from fasttextcat.learners.base.learner import Learner, ProbabilityMixin
 from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.naive_bayes.multinomial import MultinomialNB
@@ -100,13 +101,15 @@ class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
 
     def __init__(
         self,
-        learner: AnyLearner,
+        learner: LearnerLike,
         n_bits: int = 63,
-        code: str | ArrayLike = "bch",
-        decoding: str | AnyLearner = "hamming",
+        code: Literal["bch", "random", "exhaustive", "one-vs-rest", "search"]
+        | SupportsArray
+        | Sequence[Sequence[int]] = "bch",
+        decoding: Literal["hamming", "weighted", "loss", "learned"] | LearnerLike = "hamming",
         *,
-        assignment: str = "random",
-        similar: str = "together",
+        assignment: Literal["random", "confusion", "distribution"] = "random",
+        similar: Literal["together", "apart"] = "together",
         bit_cost: float = 1e-4,
         n_folds: int = 3,
         random_state: int | None = 0,

@@ -1,11 +1,12 @@
 """Labels that are paths in a tree, such as "sport/tennis"."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Floats, Labels
+from fasttextcat._base.arrays import Array, Floats
+from fasttextcat._base.inputs import LearnerLike, PredictedLabels
 from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
@@ -16,7 +17,6 @@ from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.errors import InputError
 from fasttextcat.learners.adapters.binary_relevance import for_label_sets, require_shape
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.base.learner import Learner, ProbabilityMixin
 from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.svm import LinearSVM
@@ -81,7 +81,7 @@ class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
 
     def __init__(
         self,
-        learner: AnyLearner,
+        learner: LearnerLike,
         separator: str = "/",
         *,
         ancestor_weight: float = 0.25,
@@ -152,7 +152,7 @@ class Hierarchy(ProbabilityMixin, Wrapper, stored_as="Hierarchy"):
 
     def confident_nodes(
         self, probabilities: Array, min_probability: float
-    ) -> tuple[Labels, Labels]:
+    ) -> tuple[PredictedLabels, Array | Any]:
         """Return the deepest node on each text's best path that is likely enough.
 
         Parameters

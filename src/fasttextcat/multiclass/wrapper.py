@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Floats, Matrix
+from fasttextcat._base.arrays import Array, Codes, Floats
 from fasttextcat._base.estimator import Tags
+from fasttextcat._base.inputs import MatrixLike
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.targets import Targets
@@ -39,7 +40,7 @@ class Wrapper(Learner):
         )
 
     @property
-    def decision_function(self) -> Callable[[Matrix], Floats]:
+    def decision_function(self) -> Callable[[MatrixLike], Floats]:
         """A method that scores the rows of a matrix `X`, as `Learner.decision_function` does.
 
         Around a learner of counts it exists once fitted, as that learner's own does.

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Labels, MinProbability
+from fasttextcat._base.arrays import Array, Doubles, MinProbability
 from fasttextcat._base.estimator import Estimator
+from fasttextcat._base.inputs import PredictedLabels, TextLike, TextsLike
 from fasttextcat._base.keywords import takes_x_and_y
 from fasttextcat._data.labels import as_label_sets
 from fasttextcat._data.texts import TextInput, one_text, text_batches
@@ -40,7 +41,7 @@ class TextModel(Estimator):
     one_text_: OneTextKernel | None = None
 
     @takes_x_and_y
-    def predict(self, texts: TextInput) -> Labels:
+    def predict(self, texts: TextsLike) -> PredictedLabels:
         """Return each text's label. Unlike `classify`, it always answers.
 
         Parameters
@@ -76,7 +77,7 @@ class TextModel(Estimator):
             return as_label_sets(pipeline.classes, pipeline.chosen(texts), self.answers_as_matrix_)
 
     @takes_x_and_y
-    def predict_proba(self, texts: TextInput) -> Doubles:
+    def predict_proba(self, texts: TextsLike) -> Doubles:
         """Return each text's probability for each class.
 
         Parameters
@@ -103,7 +104,7 @@ class TextModel(Estimator):
         with threads.thread_limit(self.n_jobs):
             return self.pipeline_.probabilities(texts)
 
-    def top_k(self, texts: TextInput, k: int = 5) -> tuple[Array, Doubles]:
+    def top_k(self, texts: TextsLike, k: int = 5) -> tuple[Array, Doubles]:
         """Return the k most probable labels of each text.
 
         Parameters
@@ -134,9 +135,7 @@ class TextModel(Estimator):
             codes, probabilities = self.pipeline_.top(texts, k)
         return self.pipeline_.classes[codes], probabilities
 
-    def classify(
-        self, text: TextInput, min_probability: MinProbability | None = None
-    ) -> Prediction:
+    def classify(self, text: TextLike, min_probability: MinProbability | None = None) -> Prediction:
         """Return one text's label and probability, or the reason for giving no label.
 
         Parameters
@@ -170,13 +169,13 @@ class TextModel(Estimator):
             if self.pipeline_.is_sure(prediction, min_probability):
                 return prediction
         prediction = next(self.classify_many(one_text(text), min_probability))
-        is_list = isinstance(text, list | tuple)  # of tokens, or by mistake of whole texts
-        if is_list and prediction.probability is None and any(" " in token for token in text):
+        tokens = text if isinstance(text, list | tuple) else ()  # or by mistake whole texts
+        if prediction.probability is None and any(" " in str(token) for token in tokens):
             raise InputError("classify takes one text. For several, use classify_many or predict.")
         return prediction
 
     def classify_many(
-        self, texts: TextInput, min_probability: MinProbability | None = None
+        self, texts: TextsLike, min_probability: MinProbability | None = None
     ) -> Iterator[Prediction]:
         """Classify each text of any iterable, in batches and in constant memory.
 

@@ -1,19 +1,23 @@
 """Fits a text classifier on a data frame, with the answers of a fit on one machine."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fasttextcat.classifier import TextClassifier, fit_tokenized, trainer_for
 from fasttextcat.errors import InputError
 from fasttextcat.features.vectorizer import Vectorizer
 from fasttextcat.spark import frames
 from fasttextcat.spark.backend import SparkBackend
-from fasttextcat.spark.frames import Frame, TextNames
+from fasttextcat.spark.frames import TextNames
 from fasttextcat.spark.spread import Reader, spread
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 def fit(
     model: TextClassifier,
-    frame: Frame,
+    frame: "DataFrame",
     text: TextNames = "text",
     label: str | None = None,
     *,

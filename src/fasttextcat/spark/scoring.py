@@ -12,21 +12,22 @@ from fasttextcat.io import as_arrow, output_names
 from fasttextcat.pipeline.columns import Answerer
 from fasttextcat.pipeline.model import TextModel, pipeline_of
 from fasttextcat.spark import frames
-from fasttextcat.spark.frames import Frame, TextNames
+from fasttextcat.spark.frames import TextNames
 from fasttextcat.spark.sharing import lasting_broadcast
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from pyspark.sql import DataFrame
 
 
 def predict(
     model: TextModel,
-    frame: Frame,
+    frame: "DataFrame",
     text: TextNames | None = None,
     *,
     top: int | None = None,
     min_probability: MinProbability | None = None,
-) -> Frame:
+) -> "DataFrame":
     """Add a model's answers to a Spark data frame, as `classify` gives them.
 
     Parameters

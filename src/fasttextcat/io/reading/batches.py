@@ -3,13 +3,20 @@
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, Unpack
 
 from fasttextcat._data.cells import Values, stack_values
 from fasttextcat.errors import InputError
 from fasttextcat.io.corpus import Corpus, is_matrix, stack_matrices
 from fasttextcat.io.labels import clean_labels
-from fasttextcat.io.options import STANDARD_STREAM, Paths, ReadOptions, as_names, as_paths
+from fasttextcat.io.options import (
+    STANDARD_STREAM,
+    Paths,
+    ReadKeywords,
+    ReadOptions,
+    as_names,
+    as_paths,
+)
 from fasttextcat.io.reading.batch import Batch, text_columns
 from fasttextcat.io.reading.source import NoColumnError, Records, Source
 from fasttextcat.io.shards import files, parts_of
@@ -127,9 +134,9 @@ def _size(path: str) -> int | None:
 
 def read_batches(
     paths: Paths,
-    text: str | list[str] | None = None,
-    label: str | list[str] | bool | None = None,
-    **options: Any,
+    text: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | bool | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Batches:
     r"""Stream files, folders or standard input, in memory that does not grow with them.
 
@@ -163,9 +170,9 @@ def read_batches(
 
 def read(
     paths: Paths,
-    text: str | list[str] | None = None,
-    label: str | list[str] | bool | None = None,
-    **options: Any,
+    text: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | bool | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Corpus:
     r"""Read files, folders or standard input as one corpus.
 

@@ -24,6 +24,7 @@ from fasttextcat.io.options import (
     WRITE_FORMATS,
     FilePath,
     Paths,
+    WriteFormat,
     as_names,
     as_paths,
     fold,
@@ -143,7 +144,7 @@ def open_writer(
     *,
     keep: Sequence[str] = (),
     inputs: Paths = (),
-    format: str | None = None,
+    format: WriteFormat | None = None,
 ) -> Iterator[Writer]:
     """Open a writer for a `with` block. The file appears only if the block ends well.
 
@@ -177,9 +178,9 @@ def open_writer(
     ['id,label', '7,billing', '8,shipping']
     """
     target = STANDARD_STREAM if path is None else os.fspath(path)
-    format, codec = output_format(target, format)
+    chosen, codec = output_format(target, format)
     protect_inputs(target, as_paths(inputs))
-    with open_output(target) as file, writer_to(file, format, codec, keep, fields) as writer:
+    with open_output(target) as file, writer_to(file, chosen, codec, keep, fields) as writer:
         yield writer
 
 

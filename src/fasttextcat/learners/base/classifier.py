@@ -7,6 +7,7 @@ import numpy as np
 
 from fasttextcat._base.arrays import Array, Labels, Matrix, SampleWeight
 from fasttextcat._base.estimator import Tags
+from fasttextcat._base.inputs import LabelsLike, MatrixLike, TextsLike
 from fasttextcat._base.tags import tag_group
 from fasttextcat._data.label_layouts import label_names
 from fasttextcat._data.labels import LabelColumn, as_label_column, holds_label_sets
@@ -27,7 +28,9 @@ class Classifier(RoutingMixin):
     @abstractmethod
     def predict(self, X: Matrix, /) -> Labels: ...
 
-    def score(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> float:
+    def score(
+        self, X: TextsLike | MatrixLike, y: LabelsLike, sample_weight: SampleWeight = None
+    ) -> float:
         """Return the accuracy: the share of examples whose label, or whole set of labels, is right.
 
         Parameters

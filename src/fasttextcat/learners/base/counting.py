@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from fasttextcat._base.arrays import Floats, Matrix
+from fasttextcat._base.arrays import Floats
 from fasttextcat._base.estimator import Tags
+from fasttextcat._base.inputs import MatrixLike
 from fasttextcat._data.outputs import as_decisions
 from fasttextcat.learners.base.learner import ProbabilityMixin
 from fasttextcat.learners.base.traits import COUNTS, Traits
@@ -17,7 +18,7 @@ class CountingMixin(ProbabilityMixin):
         return Traits(multilabel=True, negative_values=False, features=COUNTS)
 
     @property
-    def decision_function(self) -> Callable[[Matrix], Floats]:
+    def decision_function(self) -> Callable[[MatrixLike], Floats]:
         """A method that scores the rows of a matrix `X`, with columns as in `classes_`.
 
         Two exclusive classes give one score a row, that of the second. Naive Bayes gives
@@ -25,7 +26,7 @@ class CountingMixin(ProbabilityMixin):
         """
         self.require_fitted()  # or scikit-learn's checks would call it with negative counts
 
-        def decision_function(X: Matrix) -> Floats:  # scikit-learn reads this name
+        def decision_function(X: MatrixLike) -> Floats:  # scikit-learn reads this name
             return self.decisions(self.score_matrix(X))
 
         return decision_function

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels, Matrix, SampleWeight
+from fasttextcat._base.arrays import Array, Codes, Labels, SampleWeight
 from fasttextcat._base.estimator import refitting
+from fasttextcat._base.inputs import LabelsLike, MatrixLike
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.labels import UNLABELLED, as_column, encode_labels
 from fasttextcat._data.matrices import as_rows
@@ -21,7 +22,11 @@ class IncrementalMixin(Learner):
     """`partial_fit` for a learner that gives `learn_batch`, and can `learn` a single class."""
 
     def partial_fit(
-        self, X: Matrix, y: Labels, classes: Labels = None, sample_weight: SampleWeight = None
+        self,
+        X: MatrixLike,
+        y: LabelsLike,
+        classes: LabelsLike | None = None,
+        sample_weight: SampleWeight = None,
     ) -> Self:
         """Learn from one more batch, continuing from `fit`, from `load` or from nothing.
 

@@ -7,8 +7,9 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Floats, Labels, Matrix, SampleWeight
+from fasttextcat._base.arrays import Array, Doubles, Floats, SampleWeight
 from fasttextcat._base.estimator import Tags, clone, refitting
+from fasttextcat._base.inputs import LabelsLike, MatrixLike, PredictedLabels
 from fasttextcat._base.parameters import check_integer
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
@@ -74,7 +75,7 @@ class Learner(RowScorer, Classifier):
             Where the rows come from.
         """
 
-    def fit(self, X: Matrix, y: Labels, sample_weight: SampleWeight = None) -> Self:
+    def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: SampleWeight = None) -> Self:
         """Learn from a matrix with a row for each example. For texts, use a `TextClassifier`.
 
         Parameters
@@ -98,7 +99,7 @@ class Learner(RowScorer, Classifier):
             twin.answers_as_matrix_ = targets.came_as_matrix
         return self
 
-    def decision_function(self, X: Matrix) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
         """Return each row's score for each class. Higher is likelier.
 
         Parameters
@@ -112,7 +113,7 @@ class Learner(RowScorer, Classifier):
         """
         return as_decisions(self.score_matrix(X), len(self.classes_))
 
-    def predict(self, X: Matrix) -> Labels:
+    def predict(self, X: MatrixLike) -> PredictedLabels:
         """Return each row's label.
 
         Parameters
@@ -132,7 +133,7 @@ class Learner(RowScorer, Classifier):
             chosen = stack([true_cells(self.score_rows(b) > 0) for b in self.batches(rows)])
         return as_label_sets(self.classes_, chosen, self.answers_as_matrix_)
 
-    def top_k(self, X: Matrix, k: int = 5) -> tuple[Array, Floats]:
+    def top_k(self, X: MatrixLike, k: int = 5) -> tuple[Array, Floats]:
         """Return the k best labels of each row.
 
         Parameters
@@ -221,7 +222,7 @@ class Learner(RowScorer, Classifier):
         self.classes_, self.multilabel_ = targets.classes, targets.multilabel
         self.n_features_in_ = n_terms
 
-    def score_matrix(self, X: Matrix) -> Floats:
+    def score_matrix(self, X: MatrixLike) -> Floats:
         """Return `score_rows` for a user's matrix.
 
         Parameters
@@ -235,7 +236,7 @@ class Learner(RowScorer, Classifier):
         with threads.thread_limit(self.n_jobs):
             return self.score_rows(self.checked_rows(X))
 
-    def checked_rows(self, X: Matrix) -> Rows:
+    def checked_rows(self, X: MatrixLike) -> Rows:
         """Check a user's matrix, which must have the fitted width.
 
         Parameters
@@ -371,7 +372,7 @@ class Learner(RowScorer, Classifier):
 class ProbabilityMixin(Learner):
     """Shows users the learner's own probabilities."""
 
-    def predict_proba(self, X: Matrix) -> Doubles:
+    def predict_proba(self, X: MatrixLike) -> Doubles:
         """Return the learner's own probabilities. A `TextClassifier` gives calibrated ones.
 
         Parameters
@@ -385,7 +386,7 @@ class ProbabilityMixin(Learner):
         """
         return self.probabilities(self.score_matrix(X))
 
-    def predict_log_proba(self, X: Matrix) -> Doubles:
+    def predict_log_proba(self, X: MatrixLike) -> Doubles:
         """Return the logarithms of `predict_proba`.
 
         Parameters

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Floats, Matrix
+from fasttextcat._base.arrays import Array, Doubles, Floats
+from fasttextcat._base.inputs import MatrixLike
 from fasttextcat._base.parameters import check_choice, check_number
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
@@ -84,7 +85,7 @@ class NaiveBayes(CountingMixin, ClassSumLearner):
         own, whole = self._dense_counts(slice(None), np.float64), self._whole(np.float64)
         return self._term_log_probabilities(own, whole)
 
-    def predict_joint_log_proba(self, X: Matrix) -> Doubles:
+    def predict_joint_log_proba(self, X: MatrixLike) -> Doubles:
         """Return the joint log-likelihoods, log P(row, class).
 
         Parameters
