@@ -47,9 +47,7 @@ class Splitter(Protocol):
 
 # A string, its ready-made tokens, or a record: a dict, a named tuple or a row of a frame.
 TextLike = str | Sequence[object] | Mapping[Any, object] | SupportsArray | None
-TextsLike = (
-    Iterable[TextLike] | SupportsArray | WrappedTexts
-)  # a dict of columns is an iterable of str
+TextsLike = Iterable[TextLike] | SupportsArray | WrappedTexts  # a dict of columns iterates as str
 MatrixLike = SparseMatrix | SupportsArray | Sequence[Sequence[float] | SupportsArray]
 LabelsLike = Iterable[Label | np.generic | Iterable[object] | None] | SupportsArray | SparseMatrix
 FoldsLike = int | Splitter | Iterable[Iterable[ArrayLike]]  # or pairs of training and test rows
