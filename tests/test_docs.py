@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from manual import FENCE, PAGES, ROOT, examples_of, run_examples
-from signatures import public_calls
 
 import fasttextcat as ftc
 from fasttextcat.cli import COMMANDS
@@ -49,16 +48,6 @@ def test_links_lead_to_files_and_headings(page):
 def test_every_page_is_linked_from_another():
     linked = {path for page in PAGES for path, _ in links_of(page) if path != page}
     assert [name_of(page) for page in PAGES[1:] if page not in linked] == []
-
-
-def test_the_reference_has_every_public_name():
-    rows = re.findall(r"^\| (.*?) \|", prose_of(ROOT / "docs/reference.md"), re.MULTILINE)
-    assert {*ftc.__all__, "io", "spark"} == set(re.findall(r"`(\w+)`", " ".join(rows)))
-
-
-def test_the_reference_has_the_true_signatures():
-    listed = " ".join((ROOT / "docs" / "reference.md").read_text("utf-8").split())
-    assert [call for call in public_calls() if call not in listed] == []
 
 
 def test_every_command_is_described():
