@@ -26,7 +26,6 @@ plugins:
           options:
             allow_inspection: false  # the source is enough, so the kernels need not be built
             docstring_style: numpy
-            docstring_section_style: list
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true
@@ -34,7 +33,6 @@ plugins:
             show_bases: false
             show_overloads: false
             show_root_heading: true
-            show_root_full_path: false
             show_source: false
             # The package's parts call these on each other. reference/extending.md shows a learner's.
             filters:

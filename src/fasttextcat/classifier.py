@@ -66,7 +66,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         What it costs to miss each class that it names; the others cost 1. The answer is then the
         class with the highest product of probability and cost. Probabilities and scores stay as
         they are. It can be changed without another fit.
-    thresholds : {"auto", "rcut", "scut", "pcut"} or float, default="auto"
+    thresholds : "auto", "rcut", "scut", "pcut" or float, default="auto"
         For lists of labels, when a label is given to a text:
 
         - "auto": its probability passes the cut that gives the best F1. Rare labels have lower
@@ -118,7 +118,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         vectorizer: Vectorizer | None = None,
         *,
         min_probability: MinProbability = 0.0,
-        costs: Mapping[Label, float] | None = None,
+        costs: Mapping[Any, float] | None = None,
         thresholds: Literal["auto", "rcut", "scut", "pcut"] | float = "auto",
         quantise: bool | None = None,
         random_state: int | None = 0,
@@ -162,7 +162,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
             vocabulary. The default model heeds only their ratios.
         groups : array-like, optional
             A thread, author or customer for each text. Rows of one group are held out together, as
-            copies and near copies always are.
+            copies and near copies always are. A row whose group is None or blank stands alone.
 
         Returns
         -------
@@ -364,15 +364,17 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         precision : float
             The share of the answers that must be right, from 0 to 1.
         texts : iterable of str, or a table, optional
-            Texts that the model was not trained on. They are required if `costs` has changed since
-            the fit.
+            Texts that the model was not trained on. Give some when new texts differ from the
+            training ones, or when you have many more. They are required if `costs` has changed
+            since the fit.
         labels : array-like, optional
             The true labels of `texts`.
         confidence : float or None, default=0.9
             The chance that the precision holds on new texts, at least 0.5. With None, it need only
-            hold on the rows that were measured.
+            hold on the rows that were measured, and then fails about half the time.
         per_class : bool, default=False
-            Whether to find a threshold for each class.
+            Whether to find a threshold for each class, so that a weak class cannot hide behind
+            strong ones.
         sample_weight : array-like of float, optional
             A weight for each of `texts`.
 
@@ -381,6 +383,12 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         float or dict
             A value for `min_probability`. With `per_class` it is a dict, in which a class with too
             little evidence has 1.0, and so gets no answers.
+
+        Raises
+        ------
+        InputError
+            If there are too few right answers to show this precision. At the default confidence it
+            takes 45 to show 0.95, and 230 to show 0.99.
         """
         self.require_fitted()
         check_number("precision", precision, 0, 1)

@@ -36,7 +36,8 @@ class LearnerLike(Protocol):
 
     def fit(self, *args: Any, **kwargs: Any) -> object: ...
 
-    def predict(self, *args: Any, **kwargs: Any) -> object: ...
+    @property
+    def predict(self) -> object: ...  # in a scikit-learn pipeline it is no plain method
 
 
 class Splitter(Protocol):

@@ -20,7 +20,7 @@ class FrameOutputMixin(StoredEstimator):
 
         Parameters
         ----------
-        transform : {"default", "pandas", "polars"}, optional
+        transform : "default", "pandas" or "polars", optional
             A SciPy matrix, a pandas frame of sparse columns, or a dense Polars frame. None changes
             nothing.
 

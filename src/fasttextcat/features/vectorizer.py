@@ -107,13 +107,15 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         - "sklearn": scikit-learn's terms, in its order.
     subwords : (int, int) or "auto", optional
         The shortest and longest runs of characters, up to 8, that each word adds to its row. They
-        let a model read inflections and typos that it has not seen. "auto" suits them to the number
-        and length of the texts.
+        let a model read inflections and typos that it has not seen. "auto" gives short texts (a
+        mean of up to 50 tokens) runs of 3 to 4, if the corpus has up to 2,000,000 tokens. It gives
+        longer texts runs of 4, up to 1,000,000 tokens. Larger corpora get none.
     ngram_weight : float, default=1.0
         A factor on n-grams. Two ideographs are most often one word, and keep their full weight.
     ngram_min_df : int or "auto", default=1
-        A further `min_df` for n-grams alone. "auto" suits it to the number and length of the texts,
-        and keeps at most the 1,000,000 commonest.
+        A further `min_df` for n-grams alone. For short texts, "auto" is 1 if the corpus has up to
+        500,000 tokens, and otherwise 2. For longer texts it is 3. It keeps at most the 1,000,000
+        commonest n-grams.
     strip_html : bool, default=False
         Whether to drop tags, comments, scripts and styles, and decode entities. It runs in Python,
         and slows scoring.

@@ -89,7 +89,7 @@ def predict_files(
     overwrite : bool, default=False
         Whether to replace those outputs in a folder that another model, other options or a
         changed input made.
-    output_format : {"csv", "tsv", "jsonl", "parquet", "excel"}, optional
+    output_format : "csv", "tsv", "jsonl", "parquet" or "excel", optional
         By default, a file's extension says; in a folder, each output has its input's format.
     n_jobs : int, optional
         The number of threads. By default, one for each CPU.

@@ -43,7 +43,7 @@ class KernelSVM(ProbabilityMixin, stored_as="KernelSVM"):
         Defined as in `SVC`.
     degree : int, default=3
         The polynomial's degree.
-    gamma : {"scale", "auto"} or float, default="scale"
+    gamma : "scale", "auto" or float, default="scale"
         The kernel's coefficient. "scale" is 1 / (columns × variance), which is about 1 on rows of
         unit length. "auto" is 1 / columns.
     coef0 : float, default=0.0

@@ -55,7 +55,7 @@ class ECOC(ProbabilityMixin, Wrapper, stored_as="ECOC"):
           keep like classes together. It keeps the length, at most `n_bits`, with the least error +
           `bit_cost` × length.
         - A matrix of 0 and 1, or of -1 and 1, with a row for each class in sorted order.
-    decoding : {"hamming", "weighted", "loss", "learned"} or learner, default="hamming"
+    decoding : "hamming", "weighted", "loss", "learned" or a learner, default="hamming"
         How the bits' scores become an answer:
 
         - "hamming": the codeword with the fewest differing bits. Margins break ties.

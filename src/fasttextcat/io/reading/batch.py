@@ -36,7 +36,7 @@ class Batch:
         How far the read has come through all inputs.
     bytes_total : int or None
         The size of all inputs, or None for a pipe.
-    metadata : dict of bytes to bytes
+    metadata : dict of bytes to bytes, or None
         That of a Parquet file.
     options : ReadOptions
         Those with which the input is read.

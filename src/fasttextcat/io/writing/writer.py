@@ -161,7 +161,7 @@ def open_writer(
         `input_`.
     inputs : path or list of paths, optional
         Files that must not be overwritten.
-    format : {"csv", "tsv", "jsonl", "parquet", "excel"}, optional
+    format : "csv", "tsv", "jsonl", "parquet" or "excel", optional
         By default the extension decides, and standard output gets JSON Lines.
 
     Yields

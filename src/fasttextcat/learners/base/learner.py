@@ -349,6 +349,13 @@ class Learner(RowScorer, Classifier):
         return Workload(0, "")
 
     def fitted_state(self) -> StateDict:
+        """Return all that a fit has learned, for the model file. By default, every attribute.
+
+        Returns
+        -------
+        dict
+            Of numbers, strings and arrays, and lists and dicts of these.
+        """
         state = super().fitted_state() | {"n_features": self.n_features_in_}
         if type(self).fitted_state is Learner.fitted_state:
             known = {*self.get_params(deep=False), *_SHARED_ATTRIBUTES}
@@ -356,6 +363,13 @@ class Learner(RowScorer, Classifier):
         return state
 
     def restore_fitted(self, state: State) -> None:
+        """Take up a `fitted_state`, and check it. Extend the two together.
+
+        Parameters
+        ----------
+        state : State
+            What the file holds, with methods that read and check each value.
+        """
         super().restore_fitted(state)
         self.n_features_in_ = state.integer("n_features", 1)
         if type(self).fitted_state is Learner.fitted_state:
