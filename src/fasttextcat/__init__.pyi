@@ -3,6 +3,7 @@ from .classifier import TextClassifier as TextClassifier
 from .decisions.answers import Prediction as Prediction
 from .decisions.explanation import Explanation as Explanation
 from .decisions.explanation import TermContribution as TermContribution
+from .decisions.record import HeldOutScore as HeldOutScore
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataConversionWarning as DataConversionWarning
 from .errors import InputError as InputError
@@ -14,10 +15,10 @@ from .evaluation.coverage import Coverage as Coverage
 from .evaluation.description import Description as Description
 from .evaluation.description import StrongTerm as StrongTerm
 from .evaluation.description import describe as describe
-from .evaluation.figures import ClassFigures as ClassFigures
-from .evaluation.figures import Confusion as Confusion
-from .evaluation.figures import Mistake as Mistake
 from .evaluation.measuring import evaluate as evaluate
+from .evaluation.report import ClassFigures as ClassFigures
+from .evaluation.report import Confusion as Confusion
+from .evaluation.report import Mistake as Mistake
 from .evaluation.report import Report as Report
 from .fasttext.model import FastTextModel as FastTextModel
 from .features.analysis import tokenize as tokenize

@@ -49,6 +49,12 @@ def test_no_call_takes_or_returns_a_bare_any(name):
     assert [key for key, hint in hints.items() if hint in (Any, Any | None)] == []
 
 
+def getters_of(kind):
+    members = (getattr(kind, name) for name in dir(kind) if name[0] != "_")
+    getters = (getattr(x, "fget", None) or getattr(x, "func", None) for x in members)
+    return filter(inspect.isfunction, getters)
+
+
 def test_the_types_of_results_are_exported():
     at_top = [getattr(ftc, name) for name in ftc.__all__]
     waiting = list(filter(inspect.isfunction, [*at_top, *vars(ftc.metrics).values()]))
@@ -61,7 +67,7 @@ def test_the_types_of_results_are_exported():
         for kind in filter(inspect.isclass, parts):
             if is_ours(kind) and kind not in found and not issubclass(kind, Estimator):
                 found.add(kind)
-                waiting.append(kind)
+                waiting += [kind, *getters_of(kind)]
     assert {ftc.Corpus, ftc.Tuning, ftc.Conflict} <= found
     assert [kind for kind in found if kind not in at_top] == []
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fasttextcat._base.arrays import Label
 
@@ -40,18 +40,11 @@ class LearnerLike(Protocol):
     def predict(self) -> object: ...  # in a scikit-learn pipeline it is no plain method
 
 
-class Splitter(Protocol):
-    """One of scikit-learn's, such as `GroupKFold`."""
-
-    def split(self, *args: Any, **kwargs: Any) -> Iterable[Iterable[ArrayLike]]: ...
-
-
 # A string, its ready-made tokens, or a record: a dict, a named tuple or a row of a frame.
 TextLike = str | Sequence[object] | Mapping[Any, object] | SupportsArray | None
 TextsLike = Iterable[TextLike] | SupportsArray | WrappedTexts  # a dict of columns iterates as str
 MatrixLike = SparseMatrix | SupportsArray | Sequence[Sequence[float] | SupportsArray]
 LabelsLike = Iterable[Label | np.generic | Iterable[object] | None] | SupportsArray | SparseMatrix
-FoldsLike = int | Splitter | Iterable[Iterable[ArrayLike]]  # or pairs of training and test rows
 
 # The data decides whether these are an array or lists. A union of the two would make every caller
 # narrow it. With Any in place of the rarer one, checkers expect an array and allow narrowing.

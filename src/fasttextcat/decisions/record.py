@@ -18,7 +18,19 @@ _Z_OF_95 = 1.959964
 
 
 class HeldOutScore(NamedTuple):
-    """Accuracy, or for lists of labels micro F1, with its 95% interval."""
+    """How well a model did on the rows that its fit held out.
+
+    Attributes
+    ----------
+    value : float
+        The accuracy, or for lists of labels the micro F1.
+    low : float
+        The lower end of its 95% interval, which is Wilson's.
+    high : float
+        The upper end.
+    n_texts : int
+        The texts that were held out.
+    """
 
     value: float
     low: float
@@ -27,7 +39,18 @@ class HeldOutScore(NamedTuple):
 
     @staticmethod
     def of(chosen: Rows, truth: Rows, weights: Doubles) -> "HeldOutScore":
-        """Micro F1 is accuracy where each text has one label. The interval is Wilson's."""
+        """Measure some answers by micro F1, which is accuracy where each text has one label.
+
+        Parameters
+        ----------
+        chosen, truth : Rows
+            The classes that each text was given, and those that it has.
+        weights : ndarray of shape (n_texts,)
+
+        Returns
+        -------
+        HeldOutScore
+        """
         rows = chosen.row_numbers()
         hits = weights[rows] @ _are_among(rows, chosen.indices, truth)
         marks = weights[rows].sum() + weights @ np.diff(truth.indptr)

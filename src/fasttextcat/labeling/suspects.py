@@ -11,7 +11,6 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats, Label, Labels
 from fasttextcat._base.estimator import Params
 from fasttextcat._base.inputs import (
-    FoldsLike,
     LabelsLike,
     LearnerLike,
     TextsLike,
@@ -21,7 +20,7 @@ from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.features.copies import conflicting_copies
 from fasttextcat.learners.svm import LinearSVM
-from fasttextcat.model_selection.splitting import Splits, model_first_or_last
+from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_last
 from fasttextcat.pipeline.trainer import FoldFit
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
@@ -133,7 +132,7 @@ def suspect_labels(
     texts: TextsLike,
     labels: LabelsLike,
     model: LearnerLike | None = None,
-    cv: FoldsLike = 5,
+    cv: CV = 5,
     *,
     groups: LabelsLike | None = None,
     random_state: int | None = 0,
