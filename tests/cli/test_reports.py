@@ -12,7 +12,8 @@ def test_evaluate_gives_the_librarys_figures(command, saved, jsonl, examples):
     texts, labels = examples[0][120:], examples[1][120:]
     shouted = [label.upper() for label in labels]
     data = jsonl("t.jsonl", text=texts, label=shouted, id=[f"t{n}" for n in range(40)])
-    report = ftc.evaluate(ftc.load(saved), texts, labels)
+    report = ftc.evaluate(ftc.load(saved), texts, labels, ids=[f"t{n}" for n in range(40)])
+    report.model_name, report.data_name = f"{saved} (LinearSVM, trained on 120 texts)", str(data)
     assert command("evaluate", saved, data).out.strip() == str(report).strip()
     figures = json.loads(command("evaluate", saved, data, "--json").out)
     assert (figures["accuracy"], figures["macro_f1"]) == (report.accuracy, report.macro_f1)

@@ -173,11 +173,11 @@ def test_labels_stay_text_in_a_terminal():
         assert r"\x1b[2J\x9b\r:smile:" in shown
 
 
-def test_the_table_keeps_to_the_largest_classes():
-    labels = [*range(200), 199]
-    shown = str(Report.from_predictions(labels, labels))
-    assert "The 50 largest of 200 classes" in shown
-    assert "\n199 " in shown
+def test_the_table_keeps_to_the_worst_classes():
+    labels = [*range(200), 199, 150]
+    shown = str(Report.from_predictions(labels, [*range(200), 0, 150]))
+    assert "The 50 worst of 200 classes" in shown
+    assert shown.index("\n199 ") < shown.index("\n150 ") < shown.index("\n1 ")
     assert "\n100 " not in shown
 
 

@@ -3,13 +3,12 @@ import os
 import re
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from fasttextcat.decisions.highlight import highlighted
 
 from fasttextcat import Report, TextClassifier, Vectorizer, evaluate
-from fasttextcat.evaluation.rendering.highlight import highlighted
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = ["</table><script>window.ran=1</script>", '"><img src=x id=planted>', "$\\frac{ {{ 7*7 }}"]
@@ -40,7 +39,7 @@ def look_at(report, folder, script):
 
 
 def term(contribution, *spans):
-    return SimpleNamespace(contribution=contribution, spans=spans)
+    return "term", contribution, spans
 
 
 def test_overlapping_terms_add_up_and_repeats_share():
@@ -87,7 +86,7 @@ def test_nine_hundred_classes_can_be_sorted_and_searched(tmp_path):
     assert f1 == pytest.approx(sorted(figures.f1 for figures in report.per_class), abs=1e-3)
     assert sorted(found) == names[120:130].tolist()
     assert n_cells == 25 * 25 + 1
-    assert (tmp_path / "report.html").stat().st_size < 400_000
+    assert (tmp_path / "report.html").stat().st_size < 500_000
 
 
 @pytest.mark.parametrize(
@@ -106,7 +105,7 @@ def test_the_misleading_word_is_marked_as_the_model_then_was(form, vectorizer, t
     model.fit(form(["x", "y"]), [1, 2])
     report.save_html(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert re.findall('<mark style="--shade: 4">(.*?)</mark>', page) == ["goal"]
+    assert re.findall(r'<mark [^>]*240,140,20,0.56\)">(.*?)</mark>', page) == ["goal"]
 
 
 def test_markup_in_texts_and_labels_stays_text(tmp_path):
@@ -122,7 +121,7 @@ def test_markup_in_texts_and_labels_stays_text(tmp_path):
     };"""
     seen = look_at(report, tmp_path, script)
     assert seen["elements"] == [1, 0, 0]
-    assert (seen["plotsShown"], seen["loaded"]) == ([True, True], 0)
+    assert (seen["plotsShown"], seen["loaded"]) == ([True, True, True], 0)
     assert seen["marks"]
     for place in ("quotes", "classes", "legend", "titles"):
         assert set(MARKUP) <= set(seen[place])

@@ -1,8 +1,10 @@
 """Files that a release wrote (tools/make_released_models.py) still load, and mean the same."""
 
+import ast
 import json
 import pickle
 import pickletools
+import re
 import shutil
 import subprocess
 import sys
@@ -65,7 +67,15 @@ def test_a_released_pickle_gives_the_same_answers(path, expected):
 
 @pytest.mark.parametrize(("path", "expected"), pickles("results"))
 def test_a_released_result_reads_the_same(path, expected):
-    assert samples.contents(pickle.loads(path.read_bytes())) == expected
+    result = pickle.loads(path.read_bytes())
+    if isinstance(result, ftc.Report):  # it may have gained figures, and be laid out anew
+        figures, printed = ast.literal_eval(expected)
+        assert repr({name: result.to_dict()[name] for name in figures}) == repr(figures)
+        assert set(re.findall(r"\d\.\d+", printed)) <= set(re.findall(r"\d\.\d+", str(result)))
+    else:
+        assert samples.contents(result) == expected
+    if hasattr(result, "_repr_html_"):
+        assert "<table" in result._repr_html_()
 
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")

@@ -28,6 +28,7 @@ class Examples:
     labels: list[Labels] = field(default_factory=list)
     ids: list[object] = field(default_factory=list)
     groups: list[str | None] | None = None
+    skipped: list[int] = field(default_factory=list)  # the bad records' positions in the input
 
     def note(self, batch: Batch) -> None:
         from fasttextcat.io.arrow import to_values
@@ -75,7 +76,8 @@ def read_examples(
         first = next(parts)
         stream = _of_one_kind(chain([first], parts), is_matrix(first))
         found.texts = stack_matrices(list(stream)) if is_matrix(first) else gather(stream)
-    found.keep(rows := np.delete(np.arange(len(found.ids)), list(errors)))
+    found.skipped = sorted(errors)
+    found.keep(rows := np.delete(np.arange(len(found.ids)), found.skipped))
     notices = [note for source in (batches, *unlabelled) for note in source.notices]
     if known is not None:
         labelled = slice(int(np.searchsorted(rows, sizes[0])))

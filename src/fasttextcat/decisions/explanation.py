@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Codes, Labels
+from fasttextcat._base.arrays import Array, Codes, Label, Labels
+from fasttextcat._base.display import Block, Heading, Table, as_html, counted
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._core.text.texts import Texts
 from fasttextcat._core.text.tokens import Tokenizer
@@ -18,30 +19,100 @@ from fasttextcat._data.labels import code_of
 from fasttextcat._data.matrices import collect
 from fasttextcat._data.outputs import signed_output
 from fasttextcat._data.texts import FieldTexts, TextInput, as_strings, as_texts
+from fasttextcat.decisions.highlight import highlighted, legend, quotation
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.feature_map import FeatureMap
 from fasttextcat.learners.base.scorer import Neighbour, RowScorer
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Span = tuple[int, int]
 _UNKNOWN = -1
+_TERMS_SHOWN = 10
 
 
 class TermContribution(NamedTuple):
+    """One term's part in a text's score.
+
+    Attributes
+    ----------
+    term : str
+        A word, several words, or a table's category or number.
+    contribution : float
+        What the term adds to the score. A positive value speaks for the label.
+    spans : list of (int, int)
+        Where it occurs: `text[start:end]` for each occurrence.
+    """
+
     term: str
     contribution: float
-    spans: list[Span]  # text[start:end] for each occurrence
+    spans: list[Span]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`bias` plus the terms' contributions is `score`. A positive one speaks for `label`."""
+    """Why a text got its score for one label, as `TextClassifier.explain` returns it.
 
-    label: Labels
+    A notebook shows the text with its words marked.
+
+    Attributes
+    ----------
+    label : str, int, float or bool
+        The label that is explained.
+    score : float
+        The text's score for that label: `bias` plus the contributions of all `terms`.
+    bias : float
+        The part of the score that no term accounts for.
+    terms : list of TermContribution
+        Each term's part, the largest in size first.
+    neighbours : list of Neighbour
+        For a nearest-neighbour learner, the training texts that voted. Otherwise empty.
+    text : str or None
+        The text in which the terms' spans count. Several fields are joined by newlines.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> model = ftc.TextClassifier().fit(["refund", "parcel"] * 5, ["billing", "shipping"] * 5)
+    >>> why = model.explain("My refund is late")
+    >>> why.label, why.terms[0].term, why.terms[0].spans
+    ('billing', 'refund', [(3, 9)])
+    """
+
+    label: Label
     score: float
     bias: float
-    terms: list[TermContribution]  # the largest in size first
+    terms: list[TermContribution]
     neighbours: list[Neighbour] = field(default_factory=list)
+    text: str | None = field(default=None, repr=False, compare=False)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the terms as a table. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each term, with the columns `term`, `contribution` and `spans`.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.terms, columns=TermContribution._fields)
+
+    def _repr_html_(self) -> str:
+        blocks: list[Block] = [Heading(f"{self.label}: score {self.score:+.3f}")]
+        if self.text is not None:
+            blocks += [quotation(highlighted(self.text, self.terms)), legend("this label")]
+        parts = [(term.term, term.contribution) for term in self.terms[:_TERMS_SHOWN]]
+        if rest := [term.contribution for term in self.terms[_TERMS_SHOWN:]]:
+            parts.append((f"({counted(len(rest), 'other term')})", sum(rest)))
+        rows = [[name, f"{amount:+.3f}"] for name, amount in [*parts, ("(bias)", self.bias)]]
+        blocks.append(Table(["Term", "Contribution"], rows))
+        if nearest := self.neighbours[:_TERMS_SHOWN]:
+            rows = [[f"row {one.row}", str(one.label), f"{one.similarity:.3f}"] for one in nearest]
+            blocks.append(Table(["Nearest training text", "Its label", "Similarity"], rows, 2))
+        return as_html(blocks)
 
 
 def explain(
@@ -63,7 +134,15 @@ def explain(
     terms = _locate_in_fields(vectorizer, batch, columns, sign * contributions.astype(np.float64))
     # The bias is the rest of the score, so it takes in a label's threshold and any rounding.
     bias = score - sum(term.contribution for term in terms)
-    return Explanation(classes.item(code), score, bias, terms, scorer.nearest_examples(row))
+    neighbours, words = scorer.nearest_examples(row), _spanned_text(vectorizer, batch)
+    return Explanation(classes.item(code), score, bias, terms, neighbours, words)
+
+
+def _spanned_text(vectorizer: BaseVectorizer, batch: Texts | FieldTexts) -> str:
+    if isinstance(batch, Texts):
+        return as_strings(batch)[0]
+    names = vectorizer.field_columns if vectorizer.reads_fields_apart else batch.parts
+    return "\n".join(as_strings(batch.parts[name])[0] for name in names)
 
 
 def _locate_in_fields(

@@ -5,32 +5,61 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasttextcat._base.arrays import Json, Labels, MinProbability
+from fasttextcat._base.arrays import Json, Label, MinProbability
 from fasttextcat.decisions.answers import ANSWERED, Answers
 from fasttextcat.metrics.label_matrix import LabelMatrix
 from fasttextcat.pipeline.truth import record_of
 
 
 class ClassCoverage(NamedTuple):
-    label: Labels
-    share_answered: float | None  # of the texts that truly have this label; None if there are none
-    precision: float | None  # of the answers that name it; None if there are none
+    """One class's figures when the model may abstain.
+
+    Attributes
+    ----------
+    label : str, int, float or bool
+        The class.
+    share_answered : float or None
+        The share of its true texts that got any answer. None if it has no true texts.
+    precision : float or None
+        The share of the answers naming it that are right. None if there are none.
+    n_answers : int
+        The number of answers that name it.
+    """
+
+    label: Label
+    share_answered: float | None
+    precision: float | None
     n_answers: int
 
 
 class Coverage(NamedTuple):
-    """The figures of `classify`, which abstains where `predict` would guess."""
+    """The figures of `classify`, which abstains where `predict` would guess.
+
+    Attributes
+    ----------
+    min_probability : float or dict
+        The threshold that was measured, or one for each class.
+    n_answered : int
+        The number of texts that got an answer.
+    share_answered : float
+        Their share of all the texts.
+    precision : float or None
+        The share of the labels given that are right. None if none was given.
+    per_class : list of ClassCoverage
+        The same for each class.
+    """
 
     min_probability: MinProbability
     n_answered: int
     share_answered: float
-    precision: float | None  # the share of the labels given that are right; None if none was
+    precision: float | None
     per_class: list[ClassCoverage]
 
     @staticmethod
     def of(
         answers: Answers, truth: LabelMatrix, least: MinProbability, separator: str | None
     ) -> "Coverage":
+        """Count the answers at the threshold `least`. This is for `evaluate`."""
         record = record_of(answers, truth, np.ones(len(truth)), separator)
         truth, is_answered = truth.over(answers.labels), answers.reasons == ANSWERED
         codes, n_classes = answers.given()[1], len(truth.classes)
@@ -51,6 +80,7 @@ class Coverage(NamedTuple):
         return Coverage(least, n_answered, n_answered / len(truth), precision, per_class)
 
     def to_dict(self) -> Json:
+        """Return the attributes as a dict of plain values, for `json.dumps`."""
         least: object = self.min_probability
         if isinstance(least, Mapping):  # the keys of JSON cannot be labels of any type
             least = [{"label": label, "min_probability": x} for label, x in least.items()]

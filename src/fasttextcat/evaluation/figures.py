@@ -1,19 +1,28 @@
 """A model's figures on labelled texts."""
 
-from collections.abc import Callable
+import datetime
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from fasttextcat._base.arrays import Json, Labels, Matrix
+from fasttextcat._base.arrays import Array, Doubles, Json, Label, Mask, Matrix
 from fasttextcat._base.estimator import Params
 from fasttextcat._data.texts import TextInput
 from fasttextcat.decisions.explanation import Explanation
 from fasttextcat.errors import InputError
+from fasttextcat.evaluation.automation import PRECISIONS, Automation, RankedAnswers
 from fasttextcat.evaluation.coverage import Coverage
 from fasttextcat.evaluation.ranking import CUTS, Ranking
+from fasttextcat.evaluation.records import (
+    Baseline,
+    ClassFigures,
+    ClassIntervals,
+    Confusion,
+    Mistake,
+)
 from fasttextcat.evaluation.sample import Sample
 from fasttextcat.metrics.label_matrix import row_numbers
 from fasttextcat.metrics.outcomes import MEASURES, ConfusionMatrix, Outcomes, ratio
@@ -22,65 +31,94 @@ from fasttextcat.metrics.scores import Reliability
 
 N_MISTAKES = 30
 
-
-class ClassFigures(NamedTuple):
-    label: Labels
-    precision: float
-    recall: float
-    f1: float
-    support: int  # the texts that truly have this label
-    predicted: int
-    break_even: float | None
-    eleven_point_precision: float | None
-
-
-class Confusion(NamedTuple):
-    true: Labels
-    predicted: Labels
-    n_texts: int
+Measure = Literal[
+    "accuracy",
+    "micro_precision",
+    "micro_recall",
+    "micro_f1",
+    "macro_precision",
+    "macro_recall",
+    "macro_f1",
+]
 
 
-class Mistake(NamedTuple):
-    row: int  # among the texts given
-    true: list[Labels]
-    predicted: list[Labels]
-    wrong: Labels  # the surest of the labels given wrongly; None if labels were only missed
-    confidence: float | None  # its probability, or its score where there are no probabilities
+def share_interval(parts: Array, wholes: Array) -> Doubles:
+    """[share, low or high]: the exact 95% intervals of Clopper and Pearson."""
+    from scipy.special import betaincinv
 
-
-def _measure(name: str) -> Any:
-    return property(lambda report: float(MEASURES[name](report.outcomes.counts)))
+    low = np.where(parts > 0, betaincinv(np.maximum(parts, 1e-9), wholes - parts + 1, 0.025), 0)
+    high = np.where(
+        parts < wholes, betaincinv(parts + 1, np.maximum(wholes - parts, 1e-9), 0.975), 1
+    )
+    return np.c_[low, high]
 
 
 @dataclass(eq=False, repr=False)
 class Figures:
-    """The figures of a report. One that needs scores or probabilities is None without them."""
+    """The figures of a `Report`, which describes them."""
 
     sample: Sample
     outcomes: Outcomes
     ranking: Ranking | None
     multilabel: bool
-    unseen_labels: list[Labels]  # true labels that are not among the model's classes
+    unseen_labels: list[Label]
     hierarchical_f1: float | None
     quoted: dict[int, TextInput] = field(default_factory=dict)  # of the mistakes, by row
     explain: Callable[..., Explanation] | None = None
-    coverage: Coverage | None = None  # from `evaluate`, if there is a minimum probability
+    coverage: Coverage | None = None
+    model_name: str | None = None
+    data_name: str | None = None
+    date: datetime.date | None = None
+    mistake_ids: dict[int, object] | None = None
+    unanswerable: Mask | None = None  # the texts that `classify` leaves at any threshold
 
     def __setstate__(self, state: Params) -> None:
         renamed = {"_texts": "quoted"}  # release 0.1.0 hid these fields behind an underscore
         vars(self).update({renamed.get(key, key.lstrip("_")): x for key, x in state.items()})
 
-    accuracy = _measure("accuracy")
-    micro_precision = _measure("micro_precision")
-    micro_recall = _measure("micro_recall")
-    micro_f1 = _measure("micro_f1")
-    macro_precision = _measure("macro_precision")
-    macro_recall = _measure("macro_recall")
-    macro_f1 = _measure("macro_f1")
+    @property
+    def accuracy(self) -> float:
+        """The share of the texts whose label, or whole set of labels, is right."""
+        return self._measured("accuracy")
+
+    @property
+    def micro_precision(self) -> float:
+        """The share of all predicted labels that are true."""
+        return self._measured("micro_precision")
+
+    @property
+    def micro_recall(self) -> float:
+        """The share of all true labels that were predicted."""
+        return self._measured("micro_recall")
+
+    @property
+    def micro_f1(self) -> float:
+        """The harmonic mean of `micro_precision` and `micro_recall`."""
+        return self._measured("micro_f1")
+
+    @property
+    def macro_precision(self) -> float:
+        """The mean precision of the classes in `per_class`. 0/0 counts as 0."""
+        return self._measured("macro_precision")
+
+    @property
+    def macro_recall(self) -> float:
+        """The mean recall of the classes in `per_class`. 0/0 counts as 0."""
+        return self._measured("macro_recall")
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the classes in `per_class`, so rare classes count as much as any."""
+        return self._measured("macro_f1")
+
+    @property
+    def main_measure(self) -> Measure:
+        """The name of the measure that comes first: accuracy, or for multi-label data micro F1."""
+        return "micro_f1" if self.multilabel else "accuracy"
 
     @property
     def n_texts(self) -> int:
-        """The texts that count."""
+        """The number of texts that were measured, without those that were skipped."""
         return len(self.outcomes)
 
     @property
@@ -90,10 +128,12 @@ class Figures:
 
     @property
     def break_even(self) -> float | None:
+        """The precision when each class takes as many top-scored texts as it has true ones."""
         return None if self.ranking is None else self.ranking.by_class.break_even()
 
     @property
     def eleven_point_precision(self) -> float | None:
+        """Interpolated precision at recall 0, 0.1, ... 1, averaged over those and the classes."""
         if self.ranking is None:
             return None
         by_class = self.ranking.by_class
@@ -107,16 +147,18 @@ class Figures:
 
     @property
     def recall_at(self) -> dict[int, float]:
-        """The share of all true labels in their text's top k: top-k accuracy, if each has one."""
+        """For k of 1, 3 and 5, the share of true labels in their text's top k (top-k accuracy)."""
         hits = {} if self.ranking is None else self.ranking.hits_within
         return {k: found / max(1, self.outcomes.true.nnz) for k, found in hits.items()}
 
     @property
     def reliability(self) -> Reliability | None:
+        """For each tenth of the texts, the top label's probability and how often it is true."""
         return None if self.ranking is None else self.ranking.reliability
 
     @property
     def calibration_error(self) -> float | None:
+        """The mean gap between the top label's probability and how often it is true."""
         return None if self.reliability is None else self.reliability.error
 
     @cached_property
@@ -139,11 +181,69 @@ class Figures:
         return list(map(ClassFigures, *(column[shown].tolist() for column in columns)))
 
     @cached_property
+    def class_intervals(self) -> list[ClassIntervals]:
+        """95% intervals of each class's precision, recall and F1, in the order of `per_class`."""
+        counts = self.outcomes.counts
+        shown = counts.true + counts.predicted > 0
+        hits, true, predicted = counts.hits[shown], counts.true[shown], counts.predicted[shown]
+        overlap = share_interval(hits, true + predicted - hits)  # F1 grows with this share
+        ends = (
+            share_interval(hits, predicted),
+            share_interval(hits, true),
+            2 * overlap / (1 + overlap),
+        )
+        columns = ([Interval(*pair) for pair in column.tolist()] for column in ends)
+        return list(map(ClassIntervals, *columns))
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """The score of giving every text the commonest test label, or the best set of labels."""
+        true = self.outcomes.counts.true
+        commonest = np.argsort(-true, kind="stable")[: None if self.multilabel else 1]
+        commonest = commonest[true[commonest] > 0]
+        hits, sizes = true[commonest].cumsum(), np.arange(1, len(commonest) + 1)
+        wholes = (self.n_texts * sizes + true.sum()) / 2 if self.multilabel else self.n_texts
+        values = np.r_[0, hits / wholes]
+        labels = self.outcomes.classes[commonest[: values.argmax()]].tolist()
+        return Baseline(labels, self.main_measure, float(values.max()))
+
+    @cached_property
+    def automation(self) -> list[Automation]:
+        """What can be automated at precisions from 0.7 to 0.99. Empty without probabilities."""
+        answers = self.ranked_answers()
+        return [] if answers is None else list(map(answers.at, PRECISIONS))
+
+    def ranked_answers(self) -> RankedAnswers | None:
+        """Return the answers behind `automation` and its plot, or None without probabilities."""
+        if self.ranking is None or self.reliability is None:
+            return None
+        given, certainty = self.outcomes.predicted, self.ranking.certainty
+        right, kept = (given + self.outcomes.hits).data == 2, np.isfinite(certainty)
+        if self.unanswerable is not None:
+            kept &= ~self.unanswerable[row_numbers(given)]
+        n_total = given.nnz if self.multilabel else self.n_texts
+        return RankedAnswers(certainty[kept], right[kept], n_total)
+
+    @cached_property
     def confusion_matrix(self) -> ConfusionMatrix:
+        """The cells of the confusion matrix that are not zero. `to_dense()` gives them all."""
         return self.outcomes.confusions()
 
     def confusions(self, limit: int | None = None) -> list[Confusion]:
-        """The pairs of different classes that were confused, the most frequent first."""
+        """Return the pairs of different classes that were confused, the most frequent first.
+
+        With multi-label data, each missed label is paired with each label that the same text
+        got wrongly.
+
+        Parameters
+        ----------
+        limit : int, optional
+            The most pairs to return. By default, all.
+
+        Returns
+        -------
+        list of Confusion
+        """
         cells = self.confusion_matrix
         shown = np.flatnonzero(cells.true != cells.predicted)[:limit]
         true, predicted = cells.classes[cells.true[shown]], cells.classes[cells.predicted[shown]]
@@ -160,7 +260,7 @@ class Figures:
         surest = {rows[i]: wrong[first[i]] for i in np.argsort(first)[:N_MISTAKES]}
         only_missed = np.setdiff1d(np.flatnonzero(~outcomes.right), rows, assume_unique=True)
 
-        def labels(marks: Matrix, start: int, stop: int) -> list[Labels]:
+        def labels(marks: Matrix, start: int, stop: int) -> list[Label]:
             return outcomes.classes[marks.indices[start:stop]].tolist()
 
         def mistake(row: int) -> Mistake:
@@ -173,22 +273,52 @@ class Figures:
 
         return [mistake(row) for row in [*surest, *only_missed[: N_MISTAKES - len(surest)]]]
 
-    def quote(self, texts: TextInput) -> None:
-        """Keeps the texts of the mistakes, for the page."""
+    def quote(self, texts: TextInput | None, ids: Sequence[object] | None = None) -> None:
+        """Keep the texts and the ids of the `mistakes`, to show them. `evaluate` calls this.
+
+        Parameters
+        ----------
+        texts : column of texts, or None
+            All the texts, as the model's vectorizer batches them.
+        ids : sequence, optional
+            An id for each of them.
+        """
         rows = [mistake.row for mistake in self.mistakes]
-        self.quoted = dict(zip(rows, texts[np.array(rows, np.int64)].to_list(), strict=True))
+        if texts is not None:
+            self.quoted = dict(zip(rows, texts[np.array(rows, np.int64)].to_list(), strict=True))
+        if ids is not None:
+            self.mistake_ids = {row: ids[row] for row in rows}
 
     def paired_test(
         self,
         other: "Figures",
-        measure: str | None = None,
+        measure: Measure | None = None,
         *,
         n_resamples: int = 2000,
         random_state: int | None = 0,
     ) -> PairedTest:
-        """Whether this model and another differ on the same texts by more than chance.
+        """Test whether this model and another differ on the same texts by more than chance.
 
-        The default measure is accuracy, or micro F1 for multi-label data.
+        Accuracy gets McNemar's exact test. The other measures get a randomisation test, in which
+        the models trade their answers for a random half of the texts. Both are two-sided.
+
+        Parameters
+        ----------
+        other : Report
+            The other model's report on the same texts, in the same order.
+        measure : str, optional
+            "accuracy", or "micro_" or "macro_" followed by "precision", "recall" or "f1". The
+            default is accuracy, or micro F1 for multi-label data.
+        n_resamples : int, default=2000
+            The rounds of the randomisation test. Its smallest p-value is 1 / (n_resamples + 1).
+        random_state : int or None, default=0
+            The seed of those rounds.
+
+        Returns
+        -------
+        PairedTest
+            The `measure`, this model's value (`first`), the other's (`second`), their
+            `difference` and the `p_value`.
         """
         theirs = other.outcomes.over(self.outcomes.classes)
         ours = self.outcomes.over(theirs.classes)
@@ -198,11 +328,19 @@ class Figures:
                 "The two reports have different true labels. A paired test needs the same texts, "
                 "in the same order and with the same `unlabelled` parameter."
             )
-        measure = measure or ("micro_f1" if self.multilabel else "accuracy")
+        measure = measure or self.main_measure
         return paired_test_of(self.outcomes, other.outcomes, measure, n_resamples, random_state)
 
     def to_dict(self) -> Json:
-        """The figures as plain values for strict JSON, with the 100 most frequent confusions."""
+        """Return the figures as plain values, for `json.dumps`.
+
+        Returns
+        -------
+        dict
+            The figures by the names of their attributes, with the 100 most frequent confusions.
+            It holds none of the texts.
+        """
+        ids = self.mistake_ids
         names = ["n_texts", "multilabel", "unlabelled", *MEASURES, "break_even"]
         names += ["eleven_point_precision", "hierarchical_f1", "calibration_error"]
         return {name: getattr(self, name) for name in names} | {
@@ -213,5 +351,16 @@ class Figures:
             "unseen_labels": list(self.unseen_labels),
             "per_class": [figures._asdict() for figures in self.per_class],
             "confusions": [confusion._asdict() for confusion in self.confusions(100)],
-            "mistakes": [mistake._asdict() for mistake in self.mistakes],
+            "mistakes": [
+                one._asdict() | ({"id": ids[one.row]} if ids else {}) for one in self.mistakes
+            ],
+            "baseline": self.baseline._asdict(),
+            "automation": [level._asdict() for level in self.automation],
+            "class_intervals": [
+                {"label": figures.label} | {name: list(x) for name, x in ends._asdict().items()}
+                for figures, ends in zip(self.per_class, self.class_intervals, strict=True)
+            ],
         }
+
+    def _measured(self, measure: Measure) -> float:
+        return float(MEASURES[measure](self.outcomes.counts))

@@ -1,5 +1,6 @@
 """The test texts that count, and their true labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,17 @@ from fasttextcat.errors import InputError
 from fasttextcat.metrics.label_matrix import LabelMatrix
 
 Unlabelled = Literal["auto", "count", "skip"]
+
+
+def checked_ids(ids: Iterable[object] | None, n_texts: int) -> list[object] | None:
+    if ids is None:
+        return None
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"ids must hold an id for each text, as a column does, not {ids!r:.60}.")
+    listed: list[object] = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    if len(listed) != n_texts:
+        raise InputError(f"There are {n_texts:,} texts but {len(listed):,} ids. Give one for each.")
+    return listed
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,15 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Json, Labels
+from fasttextcat._base.display import Block, Heading, Hint, Table
 from fasttextcat._base.parameters import check_choice
+from fasttextcat._base.progress import counting
 from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError
+from fasttextcat.evaluation.figures import Measure
+from fasttextcat.evaluation.rendering.shown import Shown
 from fasttextcat.evaluation.rendering.wording import counted, title_of
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.outcomes import MEASURES
@@ -23,44 +27,112 @@ from fasttextcat.model_selection.cross_validation import CrossValidation, cross_
 from fasttextcat.model_selection.splitting import CV, Splits
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    import pandas as pd
 
 _TIMED_TEXTS = 2000
 
 
 @dataclass(frozen=True)
 class Result:
-    """One learner's figures. Time and size are those of a fit on all the texts."""
+    """One learner's figures in a `Comparison`.
+
+    Attributes
+    ----------
+    name : str
+        The learner's name.
+    model : TextClassifier
+        An unfitted model with that learner.
+    report : CrossValidation
+        Its whole report.
+    score : float
+        Its held-out value of the comparison's measure.
+    interval : Interval
+        That value's 95% bootstrap interval.
+    fit_seconds : float
+        The time of one fit on all the texts, with calibration but without tokenizing.
+    texts_per_second : float
+        The speed of `predict` on up to 2,000 of the raw texts.
+    size : int or None
+        The size of that fit's model file, in bytes. None if the model cannot be saved.
+    """
 
     name: str
-    model: TextClassifier  # not fitted
+    model: TextClassifier
     report: CrossValidation
     score: float
     interval: Interval
-    fit_seconds: float  # from tokens, with calibration
-    texts_per_second: float  # from raw text to labels
-    size: int | None  # of the model file in bytes; None if the model cannot be saved
+    fit_seconds: float
+    texts_per_second: float
+    size: int | None
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
-    """What `compare` returns: the results, best first, and why other learners were skipped."""
+class Comparison(Shown):
+    """Several learners' figures, as `compare` returns them. `print` and notebooks show a table.
+
+    Attributes
+    ----------
+    results : list of Result
+        The learners' figures, best first.
+    best : Result
+        The first of them.
+    skipped : dict of str to str
+        The reason for each learner that cannot take the data, or would take very long on it.
+    scoring : str
+        The name of the measure.
+    """
 
     results: list[Result]
     skipped: dict[str, str]
-    scoring: str
+    scoring: Measure
 
     @property
     def best(self) -> Result:
+        """The result with the highest score."""
         return self.results[0]
 
     def p_value(self, result: Result) -> float | None:
-        """Of a paired test against the best result."""
+        """Test whether a result differs from the best by more than chance.
+
+        Parameters
+        ----------
+        result : Result
+            One of `results`.
+
+        Returns
+        -------
+        float or None
+            The p-value of `Report.paired_test`. None for the best result itself.
+        """
         if result is self.best:
             return None
         return result.report.paired_test(self.best.report, self.scoring).p_value
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the results as a table, best first. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are `name`, `score`, the `low` and `high` ends of its interval,
+            `fit_seconds`, `texts_per_second`, `size`, `macro_f1` and `p_value`.
+        """
+        import pandas as pd
+
+        frame = pd.DataFrame(self.to_dict()["results"])
+        lows, highs = zip(*frame.pop("interval"), strict=True)
+        frame.insert(2, "low", lows)
+        frame.insert(3, "high", highs)
+        return frame
+
     def to_dict(self) -> Json:
+        """Return the figures as plain values, for `json.dumps`.
+
+        Returns
+        -------
+        dict
+            `scoring`, `skipped`, and `results` without their models and reports.
+        """
         names = "name", "score", "interval", "fit_seconds", "texts_per_second", "size"
         results = [
             {name: getattr(result, name) for name in names}
@@ -70,8 +142,9 @@ class Comparison:
         return {"scoring": self.scoring, "results": results, "skipped": self.skipped}
 
     def cells(self) -> list[list[str]]:
-        """The table's titles, and then a row for each result."""
-        head = ["Learner", title_of(self.scoring), "95% interval", "p", "Fit s", "Texts/s", "MB"]
+        """Return the printed table as strings: its titles, and then a row for each result."""
+        head = ["Learner", title_of(self.scoring), "95% interval", "p-value"]
+        head += ["Fit (s)", "Texts/s", "MB"]
         return [head] + [
             [
                 one.name,
@@ -85,20 +158,18 @@ class Comparison:
             for one in self.results
         ]
 
-    def __rich__(self) -> "RenderableType":
-        from fasttextcat.evaluation.rendering.terminal import listing
-
-        report = self.best.report
+    def blocks(self) -> list[Block]:
+        """Return the headings, lines and tables that show this result, for the renderers."""
+        report, (titles, *rows) = self.best.report, self.cells()
         folds = counted(len(report.fold_scores["accuracy"]), "fold")
-        notes = ["p is that of a paired test against the first row."]
-        notes += [f"Skipped {name}. {why}" for name, why in self.skipped.items()]
         heading = f"{counted(report.n_texts, 'held-out text')} in {folds}"
-        return listing(heading, self.cells(), 1, notes)
-
-    def __str__(self) -> str:
-        from fasttextcat.evaluation.rendering.terminal import as_plain_text
-
-        return as_plain_text(self.__rich__())
+        if n_unlabelled := report.unlabelled["skipped"]:
+            heading += (
+                f", and {counted(n_unlabelled, 'unlabelled text')} for the learners that use them"
+            )
+        notes = ["A p-value under 0.05 means that the gap to the first row is more than chance."]
+        notes += [f"Skipped {name}. {why}" for name, why in self.skipped.items()]
+        return [Heading(heading), Table(titles, rows), *map(Hint, notes)]
 
     def __repr__(self) -> str:
         return f"Comparison({', '.join(f'{one.name}: {one.score:.4f}' for one in self.results)})"
@@ -110,16 +181,60 @@ def compare(
     learners: Sequence[AnyLearner] | Mapping[str, AnyLearner] | None = None,
     cv: CV = 5,
     *,
-    scoring: str | None = None,
+    scoring: Measure | None = None,
     groups: Labels = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     on_start: Callable[[str], object] | None = None,
+    progress: bool = False,
 ) -> Comparison:
-    """Cross-validates learners or `TextClassifier`s: by default, all that suit the data.
+    """Cross-validate several learners on the same folds, and time them.
 
-    The measure is accuracy, or micro F1 for multi-label data. `on_start` is called with each
-    learner's name. The other arguments are as in `cross_validate`.
+    Parameters
+    ----------
+    texts : iterable of str, or a data frame
+        The texts, as for `TextClassifier.fit`.
+    labels : array-like
+        The label of each text, a list of labels for each, or a matrix of 0 and 1.
+        None marks an unlabelled text. Learners such as `EM` learn from those too, and the others
+        from the labelled texts alone. All are measured on the same held-out labelled texts.
+    learners : list, or dict by name, of learners or TextClassifier, optional
+        What to compare, however slow it is. The default is each learner that suits the data and
+        would not take very long, with its default parameters and features. `ECOC` takes part
+        from 10 classes up, `Hierarchy` if most labels hold a "/", and `EM`, `CoTraining`, `CoEM`
+        and `GradientCoTraining` if some texts are unlabelled.
+    cv : int, splitter or iterable of (train, test), default=5
+        A number of stratified, shuffled folds; a scikit-learn splitter; or pairs of training and
+        test rows. Unless you give the folds yourself, copies and near copies share a fold.
+    scoring : str, optional
+        "accuracy", or "micro_" or "macro_" followed by "precision", "recall" or "f1". The default
+        is accuracy, or micro F1 for multi-label data.
+    groups : array-like, optional
+        A value for each text, such as its author or thread. Texts with the same one share a fold.
+    random_state : int or None, default=0
+        The seed of the folds.
+    n_jobs : int, optional
+        The most threads to use. The default is one for each CPU.
+    on_start : callable, optional
+        Called with each learner's name as its turn comes.
+    progress : bool, default=False
+        Whether to show a progress bar, in a terminal or a notebook.
+
+    Returns
+    -------
+    Comparison
+        The results, best first.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = [f"{word} {n}" for n in range(10) for word in ("refund", "parcel")]
+    >>> labels = ["billing", "shipping"] * 10
+    >>> found = ftc.compare(texts, labels, {"svm": ftc.LinearSVM(), "bayes": ftc.MultinomialNB()})
+    >>> found
+    Comparison(svm: 1.0000, bayes: 1.0000)
+    >>> found.best.model.fit(texts, labels).classify("a refund").label
+    'billing'
     """
     check_choice("scoring", scoring, (None, *MEASURES))
     models = {} if learners is None else _named(learners)
@@ -127,18 +242,21 @@ def compare(
     results = []
     with threads.thread_limit(n_jobs):
         first = trainer_for(next(iter(models.values()), TextClassifier()))
-        splits = Splits(texts, labels, first, cv, groups, random_state)
+        splits = Splits(texts, labels, first, cv, groups, random_state, allows_unlabelled=True)
         scoring = scoring or ("micro_f1" if splits.targets.multilabel else "accuracy")
         if learners is None:
             models, skipped = usual_candidates(splits.corpus(first).n_tokens, splits.targets)
-        for name, model in models.items():
-            if on_start is not None:
-                on_start(name)
-            try:
-                with threads.thread_limit(model.n_jobs):
-                    results.append(_measured(name, model, splits, scoring))
-            except InputError as error:
-                skipped[name] = str(error)
+        n_fits = len(splits.folds) + 1
+        with counting("Comparing", n_fits * len(models), progress) as count:
+            for name, model in models.items():
+                if on_start is not None:
+                    on_start(name)
+                try:
+                    with threads.thread_limit(model.n_jobs):
+                        results.append(_measured(name, model, splits, scoring, count))
+                except InputError as error:
+                    skipped[name] = str(error)
+                count(n_fits if name in skipped else 1)
     if not results:
         raise InputError(next(iter(skipped.values())))
     return Comparison(sorted(results, key=lambda result: -result.score), skipped, scoring)
@@ -152,11 +270,11 @@ def _named(learners: object) -> dict[str, TextClassifier]:
     return {str(name): as_classifier(learner) for name, learner in learners.items()}
 
 
-def _measured(name: str, model: TextClassifier, splits: Splits, scoring: str) -> Result:
+def _measured(
+    name: str, model: TextClassifier, splits: Splits, scoring: Measure, count: Callable[[int], None]
+) -> Result:
     trainer = trainer_for(model)
-    if (splits.targets.codes < 0).any() and not trainer.learner.traits.unlabelled:
-        raise InputError("It cannot learn from the texts that have no label.")
-    report = cross_validated(splits, trainer)
+    report = cross_validated(splits, trainer, count)
     started = perf_counter()
     trained = splits.refitted(model, trainer)
     fit_seconds = perf_counter() - started

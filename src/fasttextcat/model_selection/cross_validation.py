@@ -1,7 +1,7 @@
 """A model's answers on texts that it has not seen, fold by fold."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Json, Labels
 from fasttextcat._base.parameters import check_choice
+from fasttextcat._base.progress import counting
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import stack
 from fasttextcat._data.outputs import as_decisions, best_or_positive
@@ -18,8 +19,9 @@ from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.evaluation.ranking import Ranking
+from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.evaluation.report import Report
-from fasttextcat.evaluation.sample import Sample
+from fasttextcat.evaluation.sample import Sample, checked_ids
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.label_matrix import LabelMatrix, label_rows, ones_at
 from fasttextcat.metrics.outcomes import MEASURES, Outcomes
@@ -116,12 +118,20 @@ def _keeps_scores(targets: Targets) -> bool:
 
 
 class CrossValidation(Report):
-    """A report on the held-out answers of all folds together, with each fold's own figures."""
+    """A `Report` on the held-out answers of all folds together, as `cross_validate` returns it.
+
+    Attributes
+    ----------
+    fold_scores : dict of str to list of float
+        Each fold's own accuracy, and micro and macro precision, recall and F1, by the measure's
+        name. The other attributes are those of `Report`.
+    """
 
     fold_scores: dict[str, list[float]]
 
     @classmethod
     def of_folds(cls, parts: list[Answered], trainer: Trainer) -> Self:
+        """Make the report from each fold's answers. This is for `cross_validate`."""
         whole = Answered.joined(parts)
         outcomes, targets = whole.outcomes(), whole.targets
         sample = Sample(whole.truth(), whole.rows, int(np.count_nonzero(targets.codes < 0)))
@@ -129,6 +139,8 @@ class CrossValidation(Report):
             *(sample, outcomes, whole.ranking(outcomes)),
             *(targets.multilabel, targets.n_classes, trainer.learner.traits.separator),
         )
+        learner = type(trainer.learner.suited_to(targets)).__name__
+        report.model_name = f"{learner}, cross-validated in {counted(len(parts), 'fold')}"
         counts = [part.outcomes().counts for part in parts]
         report.fold_scores = {
             name: [float(measure(one)) for one in counts] for name, measure in MEASURES.items()
@@ -136,6 +148,7 @@ class CrossValidation(Report):
         return report
 
     def to_dict(self) -> Json:
+        """Return the dict of `Report.to_dict`, with `fold_scores` as well."""
         return super().to_dict() | {"fold_scores": self.fold_scores}
 
 
@@ -149,23 +162,75 @@ def cross_validate(
     calibrate: bool = False,
     random_state: int | None = 0,
     n_jobs: int | None = None,
+    ids: Iterable[object] | None = None,
+    progress: bool = False,
 ) -> CrossValidation:
-    """Measures a `TextClassifier` or a learner on each fold in turn, after fitting on the others.
+    """Measure a model on each fold of the texts in turn, after fitting it on the others.
 
-    `cv` is a number of folds, a scikit-learn splitter, or pairs of training and test rows. Copies,
-    near copies and rows with the same value in `groups` share a fold.
-    `calibrate` adds the figures on probabilities.
+    Everything that learns, the vocabulary included, is fitted on a fold's training texts alone.
+    A class's only example is tested and missed, so that the figures count rare classes.
+
+    Parameters
+    ----------
+    texts : iterable of str, or a data frame
+        The texts, as for `TextClassifier.fit`.
+    labels : array-like
+        The label of each text, a list of labels for each, or a matrix of 0 and 1.
+    model : TextClassifier or learner, optional
+        The model to measure, which is not changed. The default is `TextClassifier()`. It may also
+        come first, as in scikit-learn.
+    cv : int, splitter or iterable of (train, test), default=5
+        A number of stratified, shuffled folds; a scikit-learn splitter; or pairs of training and
+        test rows. Unless you give the folds yourself, copies and near copies share a fold.
+    groups : array-like, optional
+        A value for each text, such as its author or thread. Texts with the same one share a fold.
+    calibrate : bool, default=False
+        Whether to calibrate inside each fold. That takes longer, and adds the figures that need
+        probabilities, such as `automation`. Multi-label thresholds are always fitted there.
+    random_state : int or None, default=0
+        The seed of the folds.
+    n_jobs : int, optional
+        The most threads to use. The default is one for each CPU.
+    ids : iterable, optional
+        An id for each text, by which the report names its mistakes.
+    progress : bool, default=False
+        Whether to show a progress bar, in a terminal or a notebook.
+
+    Returns
+    -------
+    CrossValidation
+        A `Report` on the held-out answers of all folds together, with each fold's `fold_scores`.
+        Past 2**28 scores (texts times classes), it lacks the figures that need scores.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> texts = [f"{word} {n}" for n in range(10) for word in ("refund", "parcel")]
+    >>> labels = ["billing", "shipping"] * 10
+    >>> report = ftc.cross_validate(texts, labels, cv=2)
+    >>> report.accuracy, report.fold_scores["macro_f1"]
+    (1.0, [1.0, 1.0])
     """
     texts, labels, model = model_first_or_last(texts, labels, model)
     check_choice("calibrate", calibrate, (True, False))
     model = as_classifier(model)
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
         splits = Splits(texts, labels, trainer := trainer_for(model), cv, groups, random_state)
-        report = cross_validated(splits, trainer, calibrate)
-        report.quote(stack_texts([splits.texts]))
+        ids = checked_ids(ids, len(splits.targets))
+        with counting("Cross-validating", len(splits.folds), progress) as count:
+            report = cross_validated(splits, trainer, count, calibrate)
+        report.quote(stack_texts([splits.texts]), ids)
         return report
 
 
-def cross_validated(splits: Splits, trainer: Trainer, calibrate: bool = False) -> CrossValidation:
-    answer = partial(Answered.of_fold, with_rule=calibrate or splits.targets.multilabel)
+def cross_validated(
+    splits: Splits, trainer: Trainer, count: Callable[[int], None], calibrate: bool = False
+) -> CrossValidation:
+    """`count` is told of each fold that is done."""
+
+    def answer(fit: FoldFit) -> Answered:
+        answered = Answered.of_fold(fit, with_rule=calibrate or splits.targets.multilabel)
+        count(1)
+        return answered
+
     return CrossValidation.of_folds(splits.out_of_fold(trainer, answer), trainer)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fasttextcat._base.arrays import Json
-from fasttextcat._data.texts import TextInput, shown
+from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli import options
 from fasttextcat.cli.loading import batches_for
@@ -40,7 +40,7 @@ _FOR, _AGAINST = "green", "red"
     callback=options.expanded,
     help="Explain the records of this file.",
 )
-@click.option("--label", metavar="LABEL", help="Explain this class's score, not the likeliest's.")
+@click.option("--label", metavar="LABEL", help="The class to explain (default: the predicted one).")
 @click.option(
     "--top",
     type=click.IntRange(1),
@@ -68,7 +68,10 @@ def explain(
     model = load_model(model_path)
     if not isinstance(model, TextClassifier):
         kind = type(model).__name__ if pipeline_of(model).reads_texts else "bare learner"
-        raise InputError(f"{model_path} holds a {kind}, which explains no texts. Try inspect.")
+        raise InputError(
+            f"{model_path} holds a {kind}, which cannot explain its answers. `fasttextcat inspect` "
+            f"lists its strongest terms."
+        )
     wanted = None if label is None else known_labels(model, [label], "--label")[0]
     records: Iterable[tuple[object, TextInput]] = ((None, text) for text in texts)
     if texts in ((), (STANDARD_STREAM,)):
@@ -86,9 +89,7 @@ def explain(
             continue
         if number:
             show("")
-        if isinstance(text, dict):  # the terms show the values
-            text = {key: x for key, x in text.items() if key not in model.vectorizer_.value_fields}
-        _show(name, shown(text), prediction, explanation, top or 10)
+        _show(name, explanation.text or "", prediction, explanation, top or 10)
 
 
 def _records(
@@ -107,7 +108,7 @@ def _records(
 
 def _as_dict(prediction: Prediction, explanation: Explanation, top: int | None) -> Json:
     terms, rest = explanation.terms[:top], explanation.terms[top:] if top else []
-    return vars(explanation) | {
+    return {name: getattr(explanation, name) for name in ("label", "score", "bias")} | {
         "terms": [term._asdict() for term in terms],
         "other_terms": sum(term.contribution for term in rest),
         "neighbours": [neighbour._asdict() for neighbour in explanation.neighbours[:top]],

@@ -1,11 +1,11 @@
 """`fasttextcat tune`."""
 
 import re
+import sys
 
 import click
 
 import fasttextcat
-from fasttextcat._base.progress import working
 from fasttextcat.classifier import TextClassifier, trainer_for
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import Examples, read_training
@@ -16,6 +16,7 @@ from fasttextcat.errors import InputError
 from fasttextcat.learners.base.learner import Grid
 from fasttextcat.model_selection.cross_validation import SCORINGS
 from fasttextcat.model_selection.grids import default_grid
+from fasttextcat.model_selection.tuning import Scoring
 
 _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
 
@@ -35,7 +36,12 @@ _VALUE = re.compile(r"\([^)]*\)|\[[^]]*\]|[^,\s]+")
     type=click.Choice(SCORINGS),
     help="The measure (default: accuracy, or break_even for multi-label data).",
 )
-@click.option("--time-budget", type=click.FloatRange(0, min_open=True), metavar="SECONDS")
+@click.option(
+    "--time-budget",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Stop the search in time to finish the final fit within this time.",
+)
 @options.folds_option
 @options.group_option
 @options.json_option
@@ -47,7 +53,7 @@ def tune(
     grid: tuple[str, ...],
     learner: str | None,
     params: tuple[str, ...],
-    scoring: str | None,
+    scoring: Scoring | None,
     time_budget: float | None,
     folds: int,
     group: str | None,
@@ -65,18 +71,18 @@ def tune(
     if output is not None:
         check_output(output, data)
     records = read_training(data, reading, trainer_for(model).learner, group=group)
-    with working("Tuning"):
-        tuned = fasttextcat.tune(
-            records.texts,
-            records.labels,
-            values or _default_grid(model, params, records),
-            model,
-            folds,
-            scoring=scoring,
-            time_budget=time_budget,
-            groups=records.groups,
-        )
-        saved = None if output is None else save_model(tuned.model, output, reading)
+    tuned = fasttextcat.tune(
+        records.texts,
+        records.labels,
+        values or _default_grid(model, params, records),
+        model,
+        folds,
+        scoring=scoring,
+        time_budget=time_budget,
+        groups=records.groups,
+        progress=sys.stderr.isatty(),
+    )
+    saved = None if output is None else save_model(tuned.model, output, reading)
     if as_json:
         show_json(tuned.to_dict())
     else:

@@ -1,1 +1,1 @@
-"""Figures as words, terminal tables and an HTML page."""
+"""Results as words, terminal tables, notebook output and an HTML page."""

@@ -2,6 +2,7 @@
 
 import os
 from base64 import b64encode
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -9,40 +10,57 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasttextcat._base.arrays import Json
-from fasttextcat._data.texts import shown
+from fasttextcat._base.display import Block, Heading, Hint, Html, Table
 from fasttextcat._storage.atomic import atomic_write
+from fasttextcat.decisions.highlight import legend
 from fasttextcat.errors import needs_extra
-from fasttextcat.evaluation.rendering import plots, wording
-from fasttextcat.evaluation.rendering.highlight import highlighted
+from fasttextcat.evaluation.rendering import plots, sections, wording
 
 with needs_extra("plot", "The HTML report"):
     import jinja2
 
 if TYPE_CHECKING:
-    from fasttextcat.evaluation.figures import Figures, Mistake
+    from fasttextcat.evaluation.figures import Figures
+    from fasttextcat.evaluation.records import Mistake
 
 _GRID_CLASSES = 25
 _N_CONFUSIONS = 15
 _N_TERMS = 6
 
 
-def save_page(report: "Figures", path: str | os.PathLike[str]) -> None:
+def save_page(
+    report: "Figures",
+    path: str | os.PathLike[str],
+    change: Sequence[Block] = (),
+    is_worse: bool = False,
+) -> None:
+    """`change` is a comparison with an older model, which goes first."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"visible": wording.visible, "thousands": "{:,}".format}
+    for kind in Heading, Hint, Html, Table:
+        environment.tests[kind.__name__] = lambda block, kind=kind: isinstance(block, kind)
+    answers = report.ranked_answers()
     template = (files(__package__) / "page.html").read_text("utf-8")
     script = template.partition("<script>")[2].partition("</script>")[0]
     page = environment.from_string(template).render(
         report=report,
         heading=wording.heading(report),
+        origin=wording.origin(report),
         notes=wording.notes(report),
+        change=change,
+        is_worse=is_worse,
+        sections=sections,
+        automation=answers and plots.automation(answers, report.automation, report.multilabel),
+        baseline=wording.baseline(report),
+        legend=legend("the label named under the text"),
         figures=wording.figures(report),
         coverage=wording.coverage_summary(report),
         curves=_curves(report),
         reliability=report.reliability and plots.reliability(report.reliability),
         grid=_grid(report),
-        confusions=report.confusions(_N_CONFUSIONS),
+        confusions=sections.confusions(report, _N_CONFUSIONS),
         mistakes=[_shown(report, mistake) for mistake in report.mistakes],
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -51,16 +69,16 @@ def save_page(report: "Figures", path: str | os.PathLike[str]) -> None:
 
 
 def _curves(report: "Figures") -> Json | None:
-    """Precision against recall: the mean, and the largest classes."""
+    """Precision against recall: the mean, and the worst classes that have true texts."""
     if report.ranking is None:
         return None
     rankings = report.ranking.by_class
     curves = rankings.interpolated_precision()
-    n_shown = min(len(plots.COLOURS), np.count_nonzero(rankings.support))
-    largest = np.argsort(-rankings.support, kind="stable")[:n_shown]
-    named = zip(report.outcomes.classes[largest].tolist(), plots.COLOURS, strict=False)
+    order = np.lexsort((-rankings.support, report.outcomes.counts.f_score(None)))
+    worst = order[rankings.support[order] > 0][: len(plots.COLOURS)]
+    named = zip(report.outcomes.classes[worst].tolist(), plots.COLOURS, strict=False)
     return {
-        "image": plots.precision_recall(rankings.mean_over_classes(curves), curves[largest]),
+        "image": plots.precision_recall(rankings.mean_over_classes(curves), curves[worst]),
         "legend": [("mean of all classes", plots.INK), *named],
     }
 
@@ -85,15 +103,7 @@ def _grid(report: "Figures") -> list[Json]:
 
 
 def _shown(report: "Figures", mistake: "Mistake") -> Json:
-    """A mistake with its text, marked for the wrong label or else for a missed one."""
-    text = report.quoted.get(mistake.row)
-    missed = [x for x in mistake.true if x not in (*mistake.predicted, *report.unseen_labels)]
-    label = next(iter(missed), None) if mistake.wrong is None else mistake.wrong
-    terms = []
-    if text and label is not None and report.explain is not None:
-        terms = list(report.explain(text, label=label).terms)
-    return mistake._asdict() | {
-        "explained": label,
-        "runs": None if text is None else highlighted(shown(text), terms),
-        "terms": sorted(terms, key=lambda term: -abs(term.contribution))[:_N_TERMS],
-    }
+    text, explained, terms = sections.quoted(report, mistake)
+    name = wording.name_of(report, mistake)
+    shown = {"name": name, "text": text, "explained": explained, "terms": terms[:_N_TERMS]}
+    return mistake._asdict() | shown

@@ -3,8 +3,12 @@
 from base64 import b64encode
 from io import BytesIO
 
+import numpy as np
+
 from fasttextcat._base.arrays import Doubles
 from fasttextcat.errors import needs_extra
+from fasttextcat.evaluation.automation import PRECISIONS, Automation, RankedAnswers
+from fasttextcat.evaluation.figures import share_interval
 from fasttextcat.metrics.ranks import RECALL_LEVELS
 from fasttextcat.metrics.scores import Reliability
 
@@ -12,9 +16,25 @@ with needs_extra("plot", "The HTML report"):
     from matplotlib import rc_context
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
 
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
 INK = "#1c2430"
+
+
+def automation(answers: RankedAnswers, levels: list[Automation], multilabel: bool) -> str:
+    """The share answered at each precision: as measured, and as the table promises it."""
+    figure, axes = _unit_square("Precision", "Labels kept" if multilabel else "Texts answered")
+    precisions = np.linspace(PRECISIONS[0] - 0.02, 1, 321)
+    shares = answers.measured_shares(precisions)
+    axes.plot(precisions, shares, color=INK, linewidth=2.2, label="on these texts")
+    sure = [one.precision for one in levels], [one.share for one in levels]
+    axes.plot(*sure, "o", color=COLOURS[0], markersize=7, label="safe for new texts")
+    axes.set_xlim(precisions[0], 1.005)
+    axes.legend(frameon=False)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _address(figure)
 
 
 def precision_recall(mean: Doubles, by_class: Doubles) -> str:
@@ -29,6 +49,8 @@ def precision_recall(mean: Doubles, by_class: Doubles) -> str:
 def reliability(bins: Reliability) -> str:
     figure, axes = _unit_square("Probability of the top label", "Share that is right")
     axes.plot([0, 1], [0, 1], "--", color="#98a2b0", linewidth=1)
+    ends = share_interval(bins.accuracy * bins.sizes, bins.sizes)
+    axes.vlines(bins.confidence, *ends.T, color=COLOURS[0], linewidth=1.5)
     axes.plot(bins.confidence, bins.accuracy, "o-", color=INK, linewidth=2.2, markersize=4)
     return _address(figure)
 

@@ -1,32 +1,48 @@
-"""A report in words, the same for the terminal and the page."""
+"""A report in words, the same for the terminal, the notebook and the page."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+
+from fasttextcat._base.display import counted as counted
+from fasttextcat._base.display import visible as visible
 
 if TYPE_CHECKING:
     from fasttextcat.decisions.record import HeldOutScore
     from fasttextcat.evaluation.figures import Figures
+    from fasttextcat.evaluation.records import Mistake
     from fasttextcat.metrics.resampling import Interval
-
-# Control characters, line separators, overrides of direction and lone surrogates.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Figure(NamedTuple):
     name: str
     value: float
-    interval: "Interval | None"
+    interval: "Interval"
 
 
-def visible(label: object, keep: str = "") -> str:
-    """The label with an escape in place of each character that would act and not show."""
-    return _ACTIVE.sub(lambda c: c[0] if c[0] in keep else ascii(c[0])[1:-1], str(label))
+def some_of(labels: Sequence[object]) -> str:
+    return ", ".join(repr(label)[:60] for label in labels[:5]) + ", ..." * (len(labels) > 5)
 
 
-def counted(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+def model_summary(learner: str, n_texts: int | None) -> str:
+    return learner + (f", trained on {counted(n_texts, 'text')}" if n_texts else "")
+
+
+def origin(report: "Figures") -> dict[str, str]:
+    """What was measured, on what, and when, as far as that is known."""
+    facts = {"Model": report.model_name, "Data": report.data_name, "Date": report.date}
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def name_of(report: "Figures", mistake: "Mistake") -> str:
+    ids = report.mistake_ids
+    return f"id {ids[mistake.row]}" if ids else f"row {mistake.row}"
+
+
+def baseline(report: "Figures") -> str:
+    labels, _, value = report.baseline
+    measure = "a micro F1" if report.multilabel else "an accuracy"
+    answer = some_of(labels) or "nothing"
+    return f"Baseline: always answering {answer} would give {measure} of {value:.4f}."
 
 
 def title_of(measure: str) -> str:
@@ -53,20 +69,48 @@ def figures(report: "Figures") -> list[Figure]:
     titles = {name: title_of(name) for name in names}
     if report.multilabel:
         titles["accuracy"] = "Exact match"
-        top = {f"Precision at {k}": value for k, value in report.precision_at.items()}
+    return [Figure(titles[name], getattr(report, name), report.intervals[name]) for name in names]
+
+
+def others(report: "Figures") -> list[tuple[str, float, str]]:
+    """The less usual measures, each with its value and its meaning."""
+    if report.multilabel:
+        top = [
+            (f"Precision at {k}", value, f"The share of true labels among each text's top {k}.")
+            for k, value in report.precision_at.items()
+        ]
     else:
-        n_classes = len(report.per_class)
-        top = {f"Top-{k} accuracy": v for k, v in report.recall_at.items() if 1 < k < n_classes}
-    others = {
-        "Hierarchical F1": report.hierarchical_f1,
-        **top,
-        "Break-even": report.break_even,
-        "11-point precision": report.eleven_point_precision,
-        "Calibration error": report.calibration_error,
-    }
-    return [Figure(titles[n], getattr(report, n), report.intervals[n]) for n in names] + [
-        Figure(name, value, None) for name, value in others.items() if value is not None
+        top = [
+            (f"Top-{k} accuracy", value, f"How often the true class is among the top {k}.")
+            for k, value in report.recall_at.items()
+            if 1 < k < len(report.per_class)
+        ]
+    found = [
+        (
+            "Hierarchical F1",
+            report.hierarchical_f1,
+            "Micro F1 over the labels and their ancestors, so a near miss earns a part.",
+        ),
+        *top,
+        (
+            "Calibration error",
+            report.calibration_error,
+            "The mean gap between the top label's probability and how often it is right.",
+        ),
+        (
+            "Break-even",
+            report.break_even,
+            "Precision where it equals recall: each class takes as many of its top-scored texts "
+            "as it has true ones.",
+        ),
+        (
+            "11-point precision",
+            report.eleven_point_precision,
+            "Each class's best precision at a recall of at least 0, 0.1, ... 1, averaged over "
+            "those 11 levels and the classes.",
+        ),
     ]
+    return [(name, value, meaning) for name, value, meaning in found if value is not None]
 
 
 def notes(report: "Figures") -> list[str]:
@@ -77,15 +121,14 @@ def notes(report: "Figures") -> list[str]:
     if number := report.unlabelled["skipped"]:
         lines.append(f"Skipped {counted(number, 'unlabelled text')}.")
     if unseen := report.unseen_labels:
-        examples = ", ".join(repr(label)[:60] for label in unseen[:5])
         lines.append(
             f"The model never saw {counted(len(unseen), 'test label')}, counted as missed: "
-            f"{examples}{', ...' if len(unseen) > 5 else '.'}"
+            f"{some_of(unseen)}{'' if len(unseen) > 5 else '.'}"
         )
     return lines
 
 
-def coverage_summary(report: "Figures") -> str | None:
+def coverage_summary(report: "Figures", model: str = "model") -> str | None:
     if (coverage := report.coverage) is None:
         return None
     least = coverage.min_probability
@@ -95,7 +138,7 @@ def coverage_summary(report: "Figures") -> str | None:
         "" if coverage.precision is None else f", with a precision of {coverage.precision:.4f}"
     )
     share += f" ({coverage.share_answered:.1%})"
-    return f"With a minimum probability {rule}, the model answers {share}{precision}."
+    return f"With a minimum probability {rule}, the {model} answers {share}{precision}."
 
 
 def held_out_summary(score: "HeldOutScore", multilabel: bool) -> str:

@@ -1,0 +1,29 @@
+"""What a result needs to show itself in a terminal and in a notebook."""
+
+from typing import TYPE_CHECKING
+
+from fasttextcat._base.display import Block, as_html
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+class Shown:
+    """A result that `print` and Rich show as tables, and a notebook as HTML."""
+
+    def blocks(self) -> list[Block]:
+        """Return the headings, lines and tables that show this result, for the renderers."""
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        return as_html(self.blocks())
+
+    def __rich__(self) -> "RenderableType":
+        from fasttextcat.evaluation.rendering.terminal import as_rich
+
+        return as_rich(self.blocks())
+
+    def __str__(self) -> str:
+        from fasttextcat.evaluation.rendering.terminal import as_plain_text
+
+        return as_plain_text(self.__rich__())
