@@ -42,6 +42,19 @@ def test_compare(command, data, examples):
     assert f"{scores['nb']:.3f}" in command("compare", data, *learners).out
 
 
+def test_compare_learns_from_the_unlabelled_records_of_both_inputs(command, data, jsonl, examples):
+    pool = texts_and_labels(n_rows=30)[0]
+    line = "compare", data, "--unlabelled", jsonl("pool.jsonl", text=pool), "--learner", "svm"
+    results = json.loads(command(*line, "--learner", "em", "--json").out)["results"]
+    expected = ftc.cross_validate(
+        [*examples[0], "x", *pool], [*examples[1], *[None] * 31], ftc.EM()
+    )
+    assert {result["name"]: result["macro_f1"] for result in results}["em"] == expected.macro_f1
+    assert "31 unlabelled texts" in command(*line, "--learner", "em").out
+    assert "does not learn from unlabelled" in command(*line).err
+    assert "GradientCoTraining" in command("compare", data, "--folds", 2).out
+
+
 def test_audit_names_records_by_id_and_keeps_text_as_text(command, jsonl, tmp_path):
     texts, labels = texts_and_labels(length=60)
     texts[7], true = f"=1 \x1b[2J {texts[7]}", labels[7]

@@ -53,3 +53,28 @@ def test_slow_learners_are_left_out_of_large_data_only():
 def test_an_empty_list_of_learners_is_an_error():
     with pytest.raises(ftc.InputError, match="learners must be"):
         ftc.compare(*texts_and_labels(), [])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_unlabelled_rows_go_only_to_the_learners_that_use_them(order):
+    texts, labels = texts_and_labels(n_rows=200, length=12)
+    partly = [label if row % 4 == 0 else None for row, label in enumerate(labels)]
+    learners = dict([("svm", ftc.LinearSVM()), ("em", ftc.EM())][::order])
+    found = ftc.compare(texts, partly, learners, cv=3)
+    reports = {result.name: result.report for result in found.results}
+    alone = ftc.cross_validate(texts[::4], labels[::4], ftc.LinearSVM(), 3)
+    assert reports["svm"].per_class == alone.per_class
+    assert reports["em"].per_class == ftc.cross_validate(texts, partly, ftc.EM(), 3).per_class
+    assert 0 < found.p_value(found.results[1]) <= 1  # which needs the same held-out rows
+    assert "150 unlabelled texts" in str(found)
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_unlabelled_rows_bring_in_the_semi_supervised_learners(multilabel):
+    X, sets = rows_and_label_sets(n_rows=80, n_classes=3)
+    texts, labels = (as_texts(X), sets) if multilabel else texts_and_labels(n_rows=80)
+    found = ftc.compare(texts, [*labels[:40], *[None] * 40], cv=2)
+    names = {result.name for result in found.results}
+    assert names > {"EM", "CoTraining", "CoEM", "GradientCoTraining", "LinearSVM (default)"}
+    assert not found.skipped
+    assert "EM" not in usual_candidates(100, as_targets(labels, 80))[0]

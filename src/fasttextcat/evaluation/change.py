@@ -133,10 +133,10 @@ class ModelChange(Shown):
         shown = fallen[: min(max(_CLASSES_SHOWN, len(self.worse_classes)), _MOST_CLASSES_SHOWN)]
         if not shown:
             return [*blocks, "No class lost any F1."]
-        titles = ["Class", "Regression", "Old F1", "New F1", "Change", "Texts", "p-value"]
+        titles = ["Class", "Clearly worse", "Old F1", "New F1", "Change", "Texts", "p-value"]
         hint = (
-            f"F1 fell in {len(fallen):,} of {counted(len(self.per_class), 'class')}. A fall is a "
-            "regression if it is over 0.05 and chance cannot explain it, given so many classes."
+            f"F1 fell in {len(fallen):,} of {counted(len(self.per_class), 'class')}. A class is "
+            "clearly worse if it fell by over 0.05, and by more than chance among so many classes."
         )
         return [*blocks, Table(titles, list(map(_cells, shown)), 2), Hint(hint)]
 

@@ -41,7 +41,6 @@ def save_page(
     environment.filters |= {"visible": wording.visible, "thousands": "{:,}".format}
     for kind in Heading, Hint, Html, Table:
         environment.tests[kind.__name__] = lambda block, kind=kind: isinstance(block, kind)
-    answers = report.ranked_answers()
     template = (files(__package__) / "page.html").read_text("utf-8")
     script = template.partition("<script>")[2].partition("</script>")[0]
     page = environment.from_string(template).render(
@@ -52,7 +51,7 @@ def save_page(
         change=change,
         is_worse=is_worse,
         sections=sections,
-        automation=answers and plots.automation(answers, report.automation, report.multilabel),
+        automation=plots.automation(report),
         baseline=wording.baseline(report),
         legend=legend("the label named under the text"),
         figures=wording.figures(report),

@@ -7,8 +7,8 @@ import numpy as np
 
 from fasttextcat._base.arrays import Doubles
 from fasttextcat.errors import needs_extra
-from fasttextcat.evaluation.automation import PRECISIONS, Automation, RankedAnswers
-from fasttextcat.evaluation.figures import share_interval
+from fasttextcat.evaluation.automation import PRECISIONS
+from fasttextcat.evaluation.figures import Figures, share_interval
 from fasttextcat.metrics.ranks import RECALL_LEVELS
 from fasttextcat.metrics.scores import Reliability
 
@@ -22,16 +22,19 @@ COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
 INK = "#1c2430"
 
 
-def automation(answers: RankedAnswers, levels: list[Automation], multilabel: bool) -> str:
+def automation(report: Figures) -> str | None:
     """The share answered at each precision: as measured, and as the table promises it."""
-    figure, axes = _unit_square("Precision", "Labels kept" if multilabel else "Texts answered")
-    precisions = np.linspace(PRECISIONS[0] - 0.02, 1, 321)
+    if (answers := report.ranked_answers()) is None:
+        return None
+    levels, share = report.automation, "Labels kept" if report.multilabel else "Texts answered"
+    figure, axes = _unit_square("Precision", share)
+    precisions = np.linspace(min(PRECISIONS[0] - 0.02, report.micro_precision), 1, 321)
     shares = answers.measured_shares(precisions)
-    axes.plot(precisions, shares, color=INK, linewidth=2.2, label="on these texts")
+    axes.plot(precisions, shares, color=INK, linewidth=2.2, label="as measured")
     sure = [one.precision for one in levels], [one.share for one in levels]
-    axes.plot(*sure, "o", color=COLOURS[0], markersize=7, label="safe for new texts")
+    axes.plot(*sure, "o", color=COLOURS[0], markersize=7, label="with 90% confidence")
     axes.set_xlim(precisions[0], 1.005)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _address(figure)

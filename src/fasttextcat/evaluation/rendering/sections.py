@@ -56,12 +56,14 @@ def for_notebook(report: Figures) -> list[Block]:
 def automation(report: Figures) -> list[Block]:
     if not (levels := report.automation):
         return []
+    # Of the precisions that the lowest threshold keeps, only the highest is worth a row.
+    n_alike = sum(one.min_probability == levels[0].min_probability for one in levels if one.share)
     rows: list[list[str | Html]] = [
         [f"{precision:.0%}", f"{share:.1%}", bar(0, share), _threshold(least)]
-        for precision, least, share in levels
+        for precision, least, share in levels[max(n_alike - 1, 0) :]
     ]
     share = "Labels kept" if report.multilabel else "Texts answered"
-    hint = f"Each threshold keeps its precision on new texts with {CONFIDENCE:.0%} confidence."
+    hint = f"Each threshold keeps its precision on similar texts, with {CONFIDENCE:.0%} confidence."
     if levels[-1].min_probability is None:
         hint += " Where there is none, the model is too weak or the test texts are too few."
     return [Table(["Precision", share, "", "Minimum probability"], rows, 0), Hint(hint)]
@@ -94,7 +96,7 @@ def classes(report: Figures, limit: int | None) -> list[Block]:
         shares = map(_share, (one.precision, one.recall, one.f1))
         interval = f"{ends.low:.2f} to {ends.high:.2f}", bar(*ends, one.f1)
         rows.append([str(one.label), *shares, *interval, f"{one.support:,}", f"{one.predicted:,}"])
-    titles = ["Class", "Precision", "Recall", "F1", "95% interval", "", "Texts", "Predicted"]
+    titles = ["Class", "Precision", "Recall", "F1", "F1 interval", "", "Texts", "Predicted"]
     return [Table(titles, rows), *_left_out(len(rows), len(report.per_class))]
 
 
