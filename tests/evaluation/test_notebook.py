@@ -46,12 +46,13 @@ def test_users_text_stays_text_and_the_notebook_keeps_its_style(results, name):
     "form",
     [
         lambda text: text,
-        lambda text: {"tier": True, "subject": "é👍 hello", "body": text},
+        lambda text: {"gold": True, "subject": "é👍 hello", "body": text},
         lambda text: ["漢", *text.split()],
     ],
 )
 def test_an_explanation_marks_the_word_that_counts(form):
-    model = ftc.TextClassifier().fit([form("goal"), form("vote")] * 5, ["sport", "politics"] * 5)
+    texts = [form(f"{word} is word number {n}") for n in range(9) for word in ("goal", "vote")]
+    model = ftc.TextClassifier().fit(texts, ["sport", "politics"] * 9)
     why = model.explain(form("zzz goal"))
     quote = ElementTree.fromstring(why._repr_html_()).find("blockquote")
     assert [mark.text for mark in quote if "0.56" in mark.get("style")] == ["goal"]
@@ -114,6 +115,6 @@ rich.pretty.install()
 ftc.cross_validate([f"{x} {n}" for n in range(9) for x in "ab"], [1, 2] * 9, progress=True)
 """
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
-    bar, report = nbclient.execute(notebook).cells[0].outputs
+    bar, *_, report = nbclient.execute(notebook).cells[0].outputs
     assert bar.data["text/html"] == ""
     assert "Classes, worst first" in report.data["text/html"]

@@ -70,7 +70,7 @@ def _notebook_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
     def bar() -> dict[str, str]:
         share = min(done / max(total, 1), 1)
         return {
-            "text/html": f'{escaped(title)} <progress value="{share}"></progress> {share:.0%}',
+            "text/html": f'<p>{escaped(title)} <progress value="{share}"></progress> {share:.0%}</p>',
             "text/plain": f"{title} {share:.0%}",
         }
 
