@@ -53,12 +53,15 @@ def test_a_certain_but_tiny_loss_passes():
     assert "too small" in found.verdict
 
 
-def test_a_class_that_the_new_model_lacks_fails_however_few_its_texts():
-    labels = ["a", "b"] * 20 + ["c"]
-    found = change(labels, [*labels[:-1], "a"], labels, classes=["a", "b"])
-    assert [(one.label, one.is_dropped) for one in found.worse_classes] == [("c", True)]
-    assert not change(labels, [*labels[:-1], "a"], labels).is_worse
-    assert not change(labels, labels, [*labels[:-1], "z"]).is_worse
+@pytest.mark.parametrize(("size", "is_worse"), [(2, False), (3, True)])
+def test_a_class_that_the_new_model_lacks_fails_unless_it_is_very_rare(size, is_worse):
+    common = ["a", "b"] * 40
+    labels, missed = common + ["c"] * size, common + ["a"] * size
+    found = change(labels, missed, labels, classes=["a", "b"])
+    assert (found.per_class[0].label, found.per_class[0].is_dropped) == ("c", True)
+    assert found.is_worse == is_worse
+    assert not change(labels, missed, labels).is_worse  # it has the class, so this may be chance
+    assert not change(labels, labels, common + ["z"] * size).is_worse
 
 
 def test_label_sets_are_compared_by_micro_f1():

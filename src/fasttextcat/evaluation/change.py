@@ -167,6 +167,6 @@ def _spelled_as(old: Figures, new: Figures) -> Figures:
 
 
 def _cells(one: ClassChange) -> list[str]:
-    finding = "yes, not in the new model" if one.is_dropped else "yes" if one.is_worse else "no"
+    finding = ("yes" if one.is_worse else "no") + " (not in the new model)" * one.is_dropped
     figures = f"{one.old_f1:.3f}", f"{one.new_f1:.3f}", f"{one.new_f1 - one.old_f1:+.3f}"
     return [str(one.label), finding, *figures, f"{one.support:,}", f"{one.p_value:.2g}"]

@@ -15,7 +15,8 @@ from fasttextcat.metrics.resampling import PairedTest
 
 RISK = 0.05
 _LOSS, _MORE_ERRORS = 0.01, 0.05  # of the main measure, and of its distance from 1; either matters
-CLASS_LOSS = 0.05  # of F1
+_CLASS_LOSS = 0.05  # of F1
+_FOUND_TO_MISS = 3  # texts; rarer classes come and go with the sample of training texts
 
 
 class ClassChange(NamedTuple):
@@ -35,8 +36,8 @@ class ClassChange(NamedTuple):
     is_dropped : bool
         Whether the old model found some of its texts, and the new one lacks the class.
     is_worse : bool
-        Whether it is dropped, or its F1 fell by more than 0.05 with a `p_value` that is still
-        small when the number of classes is allowed for.
+        Whether its F1 fell by more than 0.05, with a `p_value` that is still small when the number
+        of classes is allowed for; or it is dropped, and the old model found three texts or more.
     """
 
     label: Label
@@ -69,7 +70,8 @@ def class_changes(new: Outcomes, old: Outcomes, unknown_to_new: list[Label]) -> 
 
     old_f1, new_f1, unknown = old.counts.f_score(None), new.counts.f_score(None), {*unknown_to_new}
     is_dropped = (old.counts.hits > 0) & [label in unknown for label in new.classes.tolist()]
-    is_worse = is_dropped | (is_clear & (old_f1 - new_f1 > CLASS_LOSS))
+    is_worse = is_clear & (old_f1 - new_f1 > _CLASS_LOSS)
+    is_worse |= is_dropped & (old.counts.hits >= _FOUND_TO_MISS)
     order = np.lexsort((-new.counts.true, new_f1 - old_f1, ~is_worse))
     order = order[(new.counts.true + new.counts.predicted + old.counts.predicted)[order] > 0]
     columns = new.classes, old_f1, new_f1, new.counts.true, p_values, is_dropped, is_worse

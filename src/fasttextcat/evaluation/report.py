@@ -201,7 +201,7 @@ class Report(Figures, Shown):
           and by enough to matter: over 0.01, or over 5% of the old model's distance from 1.
         - A class's F1 fell by over 0.05, and the new model misses more of its texts, or gives
           its label to more wrong ones, than chance explains among so many classes.
-        - The new model lacks a class of which the old one found some texts.
+        - The new model lacks a class of which the old one found three texts or more.
 
         The answers compared are those of `predict`, whatever the models' thresholds.
 
