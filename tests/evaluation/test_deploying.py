@@ -12,7 +12,7 @@ from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 
 import fasttextcat as ftc
 from fasttextcat import Report, metrics
-from fasttextcat.evaluation.figures import Measure
+from fasttextcat.evaluation.figures import Measure, ranked_answers
 from fasttextcat.metrics.outcomes import MEASURES
 from fasttextcat.pipeline.fitted import FittedPipeline
 
@@ -49,7 +49,7 @@ def test_the_plotted_curve_is_the_best_threshold_at_each_precision():
     precisions = np.linspace(0.6, 1, 41)
     cuts = [(labels[sure >= cut].mean(), (sure >= cut).mean()) for cut in sure]
     expected = [max([0] + [share for x, share in cuts if x >= p - 1e-12]) for p in precisions]
-    assert report.ranked_answers().measured_shares(precisions) == pytest.approx(expected)
+    assert ranked_answers(report).measured_shares(precisions) == pytest.approx(expected)
 
 
 def test_too_few_texts_promise_nothing():

@@ -6,9 +6,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from fasttextcat.decisions.highlight import highlighted
 
 from fasttextcat import Report, TextClassifier, Vectorizer, evaluate
+from fasttextcat.decisions.highlight import highlighted
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = ["</table><script>window.ran=1</script>", '"><img src=x id=planted>', "$\\frac{ {{ 7*7 }}"]

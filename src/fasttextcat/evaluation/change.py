@@ -115,10 +115,9 @@ class ModelChange(Shown):
         """
         from fasttextcat.evaluation.rendering.page import save_page
 
-        save_page(self.new, path, self.blocks(), self.is_worse)
+        save_page(self.new, path, self.__blocks__(), self.is_worse)
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
         measure, new, old, difference, p_value = self.test
         blocks: list[Block] = [Heading(self.verdict)]
         if self.old.model_name:

@@ -55,37 +55,42 @@ class Coverage(NamedTuple):
     precision: float | None
     per_class: list[ClassCoverage]
 
-    @staticmethod
-    def of(
-        answers: Answers, truth: LabelMatrix, least: MinProbability, separator: str | None
-    ) -> "Coverage":
-        """Count the answers at the threshold `least`. This is for `evaluate`."""
-        record = record_of(answers, truth, np.ones(len(truth)), separator)
-        truth, is_answered = truth.over(answers.labels), answers.reasons == ANSWERED
-        codes, n_classes = answers.given()[1], len(truth.classes)
-        columns = (
-            truth.classes,
-            is_answered @ truth.marks,
-            truth.marks.sum(axis=0),
-            np.bincount(codes[record.right], minlength=n_classes),
-            np.bincount(codes, minlength=n_classes),
-        )
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        per_class = [
-            ClassCoverage(label, _share(answered, true), _share(right, given), given)
-            for label, answered, true, right, given in rows
-            if true or given
-        ]
-        n_answered, precision = int(is_answered.sum()), _share(int(record.right.sum()), len(codes))
-        return Coverage(least, n_answered, n_answered / len(truth), precision, per_class)
-
     def to_dict(self) -> Json:
-        """Return the attributes as a dict of plain values, for `json.dumps`."""
+        """Return the attributes as plain values, for `json.dumps`.
+
+        Returns
+        -------
+        dict
+            In it, a threshold for each class is a list of `label` and `min_probability`.
+        """
         least: object = self.min_probability
         if isinstance(least, Mapping):  # the keys of JSON cannot be labels of any type
             least = [{"label": label, "min_probability": x} for label, x in least.items()]
         per_class = [figures._asdict() for figures in self.per_class]
         return self._asdict() | {"min_probability": least, "per_class": per_class}
+
+
+def coverage_of(
+    answers: Answers, truth: LabelMatrix, least: MinProbability, separator: str | None
+) -> Coverage:
+    record = record_of(answers, truth, np.ones(len(truth)), separator)
+    truth, is_answered = truth.over(answers.labels), answers.reasons == ANSWERED
+    codes, n_classes = answers.given()[1], len(truth.classes)
+    columns = (
+        truth.classes,
+        is_answered @ truth.marks,
+        truth.marks.sum(axis=0),
+        np.bincount(codes[record.right], minlength=n_classes),
+        np.bincount(codes, minlength=n_classes),
+    )
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    per_class = [
+        ClassCoverage(label, _share(answered, true), _share(right, given), given)
+        for label, answered, true, right, given in rows
+        if true or given
+    ]
+    n_answered, precision = int(is_answered.sum()), _share(int(record.right.sum()), len(codes))
+    return Coverage(least, n_answered, n_answered / len(truth), precision, per_class)
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -87,8 +87,7 @@ class Description(Shown):
         rows = [(label, *term) for label, terms in self.strongest_terms.items() for term in terms]
         return pd.DataFrame(rows, columns=["label", *StrongTerm._fields])
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
         blocks: list[Block] = [Heading(self.learner)]
         blocks += [f"{name}: {value}" for name, value in facts_of(self).items()]
         settings = [f"{part}: {line}" for part, line in settings_by_part(self).items()]

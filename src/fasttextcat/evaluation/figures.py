@@ -210,19 +210,8 @@ class Figures:
     @cached_property
     def automation(self) -> list[Automation]:
         """What can be automated at precisions from 0.7 to 0.99. Empty without probabilities."""
-        answers = self.ranked_answers()
+        answers = ranked_answers(self)
         return [] if answers is None else list(map(answers.at, PRECISIONS))
-
-    def ranked_answers(self) -> RankedAnswers | None:
-        """Return the answers behind `automation` and its plot, or None without probabilities."""
-        if self.ranking is None or self.reliability is None:
-            return None
-        given, certainty = self.outcomes.predicted, self.ranking.certainty
-        right, kept = (given + self.outcomes.hits).data == 2, np.isfinite(certainty)
-        if self.unanswerable is not None:
-            kept &= ~self.unanswerable[row_numbers(given)]
-        n_total = given.nnz if self.multilabel else self.n_texts
-        return RankedAnswers(certainty[kept], right[kept], n_total)
 
     @cached_property
     def confusion_matrix(self) -> ConfusionMatrix:
@@ -272,22 +261,6 @@ class Figures:
             return Mistake(int(self.sample.rows[row]), true, predicted, label, confidence)
 
         return [mistake(row) for row in [*surest, *only_missed[: N_MISTAKES - len(surest)]]]
-
-    def quote(self, texts: TextInput | None, ids: Sequence[object] | None = None) -> None:
-        """Keep the texts and the ids of the `mistakes`, to show them. `evaluate` calls this.
-
-        Parameters
-        ----------
-        texts : column of texts, or None
-            All the texts, as the model's vectorizer batches them.
-        ids : sequence, optional
-            An id for each of them.
-        """
-        rows = [mistake.row for mistake in self.mistakes]
-        if texts is not None:
-            self.quoted = dict(zip(rows, texts[np.array(rows, np.int64)].to_list(), strict=True))
-        if ids is not None:
-            self.mistake_ids = {row: ids[row] for row in rows}
 
     def paired_test(
         self,
@@ -364,3 +337,24 @@ class Figures:
 
     def _measured(self, measure: Measure) -> float:
         return float(MEASURES[measure](self.outcomes.counts))
+
+
+def ranked_answers(report: Figures) -> RankedAnswers | None:
+    """The answers behind `automation` and its plot, or None without probabilities."""
+    if report.ranking is None or report.reliability is None:
+        return None
+    given, certainty = report.outcomes.predicted, report.ranking.certainty
+    right, kept = (given + report.outcomes.hits).data == 2, np.isfinite(certainty)
+    if report.unanswerable is not None:
+        kept &= ~report.unanswerable[row_numbers(given)]
+    n_total = given.nnz if report.multilabel else report.n_texts
+    return RankedAnswers(certainty[kept], right[kept], n_total)
+
+
+def quote(report: Figures, texts: TextInput | None, ids: Sequence[object] | None = None) -> None:
+    """Keeps the texts and the ids of the mistakes, out of all of them."""
+    rows = [mistake.row for mistake in report.mistakes]
+    if texts is not None:
+        report.quoted = dict(zip(rows, texts[np.array(rows, np.int64)].to_list(), strict=True))
+    if ids is not None:
+        report.mistake_ids = {row: ids[row] for row in rows}

@@ -12,10 +12,11 @@ from fasttextcat._data.matrices import stack
 from fasttextcat._data.texts import TextInput, take_rows
 from fasttextcat.decisions.answers import ANSWERED, Answers
 from fasttextcat.errors import InputError
-from fasttextcat.evaluation.coverage import Coverage
+from fasttextcat.evaluation.coverage import coverage_of
+from fasttextcat.evaluation.figures import quote
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.rendering.wording import model_summary
-from fasttextcat.evaluation.report import Report
+from fasttextcat.evaluation.report import Report, report_of
 from fasttextcat.evaluation.sample import Sample, Unlabelled, checked_ids
 from fasttextcat.metrics.label_matrix import check_lengths, label_matrix, label_rows
 from fasttextcat.metrics.outcomes import Outcomes
@@ -128,16 +129,16 @@ def evaluate(
         outcomes = Outcomes.aligned(sample.truth, predicted)
         ranking = Ranking.of(outcomes, scoring)
     separator = pipeline.separator if separator is None else separator
-    report = Report.of_outcomes(
-        sample, outcomes, ranking, pipeline.multilabel, len(classes), separator
+    report = report_of(
+        Report, sample, outcomes, ranking, pipeline.multilabel, len(classes), separator
     )
     report.model_name = model_summary(type(pipeline.scorer).__name__, pipeline.features.n_texts_)
     report.unanswerable = np.concatenate(unanswerable)
     if least:
         given = Answers.joined(answers)
-        report.coverage = Coverage.of(given, sample.truth, least, pipeline.separator)
+        report.coverage = coverage_of(given, sample.truth, least, pipeline.separator)
     if pipeline.reads_texts or ids is not None:
-        report.quote(inputs if pipeline.reads_texts else None, ids)
+        quote(report, inputs if pipeline.reads_texts else None, ids)
     if pipeline.reads_texts:
         report.explain = getattr(twin_of(model), "explain", None)  # this fit outlasts a refit
     return report

@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -14,7 +14,7 @@ from fasttextcat.errors import InputError
 from fasttextcat.evaluation.automation import Automation
 from fasttextcat.evaluation.change import ModelChange, change_between
 from fasttextcat.evaluation.coverage import ClassCoverage
-from fasttextcat.evaluation.figures import Figures, Measure
+from fasttextcat.evaluation.figures import Figures, Measure, quote
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.records import ClassFigures, Confusion, Mistake
 from fasttextcat.evaluation.rendering import sections
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 __all__ = ["ClassFigures", "Confusion", "Mistake", "Report"]
 
 _CLASSES_PRINTED = 50
+
+AnyReport = TypeVar("AnyReport", bound="Report")
 
 
 class Report(Figures, Shown):
@@ -101,6 +103,8 @@ class Report(Figures, Shown):
         What the report calls the model and the test data. Set them to name your own.
     date : datetime.date or None
         The day of the measurement.
+    sample, outcomes, ranking, quoted, explain, unanswerable
+        The working data from which the figures are made. Their form may change in any release.
 
     Examples
     --------
@@ -168,29 +172,10 @@ class Report(Figures, Shown):
         if ranked is not None:
             ranking = Ranking.of(outcomes, lambda p: (ranked[p], None if sure is None else sure[p]))
         multilabel = answers.multilabel
-        report = cls.of_outcomes(sample, outcomes, ranking, multilabel, n_classes, separator)
+        report = report_of(cls, sample, outcomes, ranking, multilabel, n_classes, separator)
         if ids is not None:
-            report.quote(None, checked_ids(ids, len(truth)))
+            quote(report, None, checked_ids(ids, len(truth)))
         return report
-
-    @classmethod
-    def of_outcomes(
-        cls,
-        sample: Sample,
-        outcomes: Outcomes,
-        ranking: Ranking | None,
-        multilabel: bool,
-        n_known: int,
-        separator: str | None,
-    ) -> Self:
-        """Make a report from its parts. This is for `evaluate` and `cross_validate`."""
-        unseen = outcomes.classes[n_known:][outcomes.counts.true[n_known:] > 0].tolist()
-        by_path = None if separator is None else outcomes.with_ancestors(separator).counts
-        path_f1 = None if by_path is None else float(by_path.f_score("micro"))
-        multilabel = multilabel or sample.truth.multilabel
-        return cls(
-            sample, outcomes, ranking, multilabel, unseen, path_f1, date=datetime.date.today()
-        )
 
     def against(self, old: "Report", measure: Measure | None = None) -> ModelChange:
         """Compare this model with an older one, and say whether it is a regression.
@@ -314,8 +299,7 @@ class Report(Figures, Shown):
 
         save_page(self, path)
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
         return sections.for_terminal(self, _CLASSES_PRINTED)
 
     def _repr_html_(self) -> str:
@@ -324,3 +308,19 @@ class Report(Figures, Shown):
     def __repr__(self) -> str:
         figures = f"accuracy={self.accuracy:.4f}, micro_f1={self.micro_f1:.4f}"
         return f"Report(n_texts={self.n_texts}, {figures}, macro_f1={self.macro_f1:.4f})"
+
+
+def report_of(
+    kind: type[AnyReport],
+    sample: Sample,
+    outcomes: Outcomes,
+    ranking: Ranking | None,
+    multilabel: bool,
+    n_known: int,
+    separator: str | None,
+) -> AnyReport:
+    unseen = outcomes.classes[n_known:][outcomes.counts.true[n_known:] > 0].tolist()
+    by_path = None if separator is None else outcomes.with_ancestors(separator).counts
+    path_f1 = None if by_path is None else float(by_path.f_score("micro"))
+    multilabel = multilabel or sample.truth.multilabel
+    return kind(sample, outcomes, ranking, multilabel, unseen, path_f1, date=datetime.date.today())

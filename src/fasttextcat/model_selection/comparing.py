@@ -142,7 +142,13 @@ class Comparison(Shown):
         return {"scoring": self.scoring, "results": results, "skipped": self.skipped}
 
     def cells(self) -> list[list[str]]:
-        """Return the printed table as strings: its titles, and then a row for each result."""
+        """Return the printed table as strings.
+
+        Returns
+        -------
+        list of list of str
+            Its titles, and then a row for each result.
+        """
         head = ["Learner", title_of(self.scoring), "95% interval", "p-value"]
         head += ["Fit (s)", "Texts/s", "MB"]
         return [head] + [
@@ -158,8 +164,7 @@ class Comparison(Shown):
             for one in self.results
         ]
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
         report, (titles, *rows) = self.best.report, self.cells()
         folds = counted(len(report.fold_scores["accuracy"]), "fold")
         heading = f"{counted(report.n_texts, 'held-out text')} in {folds}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -18,9 +17,10 @@ from fasttextcat._data.texts import TextInput, stack_texts
 from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
+from fasttextcat.evaluation.figures import quote
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.rendering.wording import counted
-from fasttextcat.evaluation.report import Report
+from fasttextcat.evaluation.report import Report, report_of
 from fasttextcat.evaluation.sample import Sample, checked_ids
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.label_matrix import LabelMatrix, label_rows, ones_at
@@ -129,26 +129,14 @@ class CrossValidation(Report):
 
     fold_scores: dict[str, list[float]]
 
-    @classmethod
-    def of_folds(cls, parts: list[Answered], trainer: Trainer) -> Self:
-        """Make the report from each fold's answers. This is for `cross_validate`."""
-        whole = Answered.joined(parts)
-        outcomes, targets = whole.outcomes(), whole.targets
-        sample = Sample(whole.truth(), whole.rows, int(np.count_nonzero(targets.codes < 0)))
-        report = cls.of_outcomes(
-            *(sample, outcomes, whole.ranking(outcomes)),
-            *(targets.multilabel, targets.n_classes, trainer.learner.traits.separator),
-        )
-        learner = type(trainer.learner.suited_to(targets)).__name__
-        report.model_name = f"{learner}, cross-validated in {counted(len(parts), 'fold')}"
-        counts = [part.outcomes().counts for part in parts]
-        report.fold_scores = {
-            name: [float(measure(one)) for one in counts] for name, measure in MEASURES.items()
-        }
-        return report
-
     def to_dict(self) -> Json:
-        """Return the dict of `Report.to_dict`, with `fold_scores` as well."""
+        """Return the figures as plain values, for `json.dumps`.
+
+        Returns
+        -------
+        dict
+            That of `Report.to_dict`, with `fold_scores` as well.
+        """
         return super().to_dict() | {"fold_scores": self.fold_scores}
 
 
@@ -219,7 +207,7 @@ def cross_validate(
         ids = checked_ids(ids, len(splits.targets))
         with counting("Cross-validating", len(splits.folds), progress) as count:
             report = cross_validated(splits, trainer, count, calibrate)
-        report.quote(stack_texts([splits.texts]), ids)
+        quote(report, stack_texts([splits.texts]), ids)
         return report
 
 
@@ -233,4 +221,22 @@ def cross_validated(
         count(1)
         return answered
 
-    return CrossValidation.of_folds(splits.out_of_fold(trainer, answer), trainer)
+    return _report_of_folds(splits.out_of_fold(trainer, answer), trainer)
+
+
+def _report_of_folds(parts: list[Answered], trainer: Trainer) -> CrossValidation:
+    whole = Answered.joined(parts)
+    outcomes, targets = whole.outcomes(), whole.targets
+    sample = Sample(whole.truth(), whole.rows, int(np.count_nonzero(targets.codes < 0)))
+    report = report_of(
+        CrossValidation,
+        *(sample, outcomes, whole.ranking(outcomes)),
+        *(targets.multilabel, targets.n_classes, trainer.learner.traits.separator),
+    )
+    learner = type(trainer.learner.suited_to(targets)).__name__
+    report.model_name = f"{learner}, cross-validated in {counted(len(parts), 'fold')}"
+    counts = [part.outcomes().counts for part in parts]
+    report.fold_scores = {
+        name: [float(measure(one)) for one in counts] for name, measure in MEASURES.items()
+    }
+    return report

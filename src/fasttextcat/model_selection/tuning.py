@@ -154,8 +154,7 @@ class Tuning(Shown):
         names = "scoring", "best_params", "best_score", "untried", "n_folds_skipped"
         return {name: getattr(self, name) for name in names} | {"trials": trials}
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
         names = list(dict.fromkeys(name for trial in self.trials for name in trial.params))
         titles, rows = [*names, title_of(self.scoring), "Standard deviation"], []
         for params, score, fold_scores in self.trials:

@@ -8,7 +8,7 @@ import numpy as np
 from fasttextcat._base.arrays import Doubles
 from fasttextcat.errors import needs_extra
 from fasttextcat.evaluation.automation import PRECISIONS
-from fasttextcat.evaluation.figures import Figures, share_interval
+from fasttextcat.evaluation.figures import Figures, ranked_answers, share_interval
 from fasttextcat.metrics.ranks import RECALL_LEVELS
 from fasttextcat.metrics.scores import Reliability
 
@@ -24,7 +24,7 @@ INK = "#1c2430"
 
 def automation(report: Figures) -> str | None:
     """The share answered at each precision: as measured, and as the table promises it."""
-    if (answers := report.ranked_answers()) is None:
+    if (answers := ranked_answers(report)) is None:
         return None
     levels, share = report.automation, "Labels kept" if report.multilabel else "Texts answered"
     figure, axes = _unit_square("Precision", share)

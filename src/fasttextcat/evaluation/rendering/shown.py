@@ -11,17 +11,17 @@ if TYPE_CHECKING:
 class Shown:
     """A result that `print` and Rich show as tables, and a notebook as HTML."""
 
-    def blocks(self) -> list[Block]:
-        """Return the headings, lines and tables that show this result, for the renderers."""
+    def __blocks__(self) -> list[Block]:
+        """The headings, lines and tables that show it."""
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        return as_html(self.blocks())
+        return as_html(self.__blocks__())
 
     def __rich__(self) -> "RenderableType":
         from fasttextcat.evaluation.rendering.terminal import as_rich
 
-        return as_rich(self.blocks())
+        return as_rich(self.__blocks__())
 
     def __str__(self) -> str:
         from fasttextcat.evaluation.rendering.terminal import as_plain_text
