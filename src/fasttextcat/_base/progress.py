@@ -69,8 +69,9 @@ def _notebook_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
 
     def bar() -> dict[str, str]:
         share = min(done / max(total, 1), 1)
+        gauge = f'<progress value="{share}"></progress>'
         return {
-            "text/html": f'<p>{escaped(title)} <progress value="{share}"></progress> {share:.0%}</p>',
+            "text/html": f"<p>{escaped(title)} {gauge} {share:.0%}</p>",
             "text/plain": f"{title} {share:.0%}",
         }
 
