@@ -78,3 +78,8 @@ def test_it_takes_a_report_of_the_same_texts():
         report.against(Report.from_predictions([2, 1], [1, 2]))
     with pytest.raises(InputError, match="old model's report"):
         report.against("old.ftc")
+
+
+@pytest.mark.parametrize(("labels", "answers"), [([[], []], [[], []]), ([1, 2], [None, None])])
+def test_models_that_answer_nothing_are_equal(labels, answers):
+    assert "No regression found" in str(change(labels, answers, answers))

@@ -69,7 +69,9 @@ def class_changes(new: Outcomes, old: Outcomes, unknown_to_new: list[Label]) -> 
     is_clear = p_values <= _corrected_level(2 * 0.5 ** n_differing.max(axis=0), RISK / 2)
 
     old_f1, new_f1, unknown = old.counts.f_score(None), new.counts.f_score(None), {*unknown_to_new}
-    is_dropped = (old.counts.hits > 0) & [label in unknown for label in new.classes.tolist()]
+    is_dropped = (old.counts.hits > 0) & np.array(
+        [x in unknown for x in new.classes.tolist()], bool
+    )
     is_worse = is_clear & (old_f1 - new_f1 > _CLASS_LOSS)
     is_worse |= is_dropped & (old.counts.hits >= _FOUND_TO_MISS)
     order = np.lexsort((-new.counts.true, new_f1 - old_f1, ~is_worse))
