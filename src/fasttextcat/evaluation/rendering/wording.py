@@ -34,8 +34,8 @@ def origin(report: "Figures") -> dict[str, str]:
 
 
 def name_of(report: "Figures", mistake: "Mistake") -> str:
-    ids = report.mistake_ids
-    return f"id {ids[mistake.row]}" if ids else f"row {mistake.row}"
+    own_id = (report.mistake_ids or {}).get(mistake.row)
+    return f"row {mistake.row}" if own_id is None else f"id {own_id}"
 
 
 def baseline(report: "Figures") -> str:
