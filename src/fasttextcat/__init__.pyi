@@ -10,12 +10,17 @@ from .errors import InputError as InputError
 from .errors import LabelWarning as LabelWarning
 from .errors import ModelFileError as ModelFileError
 from .errors import NotFittedError as NotFittedError
+from .evaluation.automation import Automation as Automation
+from .evaluation.change import ModelChange as ModelChange
 from .evaluation.coverage import ClassCoverage as ClassCoverage
 from .evaluation.coverage import Coverage as Coverage
 from .evaluation.description import Description as Description
 from .evaluation.description import StrongTerm as StrongTerm
 from .evaluation.description import describe as describe
 from .evaluation.measuring import evaluate as evaluate
+from .evaluation.records import Baseline as Baseline
+from .evaluation.records import ClassIntervals as ClassIntervals
+from .evaluation.regression import ClassChange as ClassChange
 from .evaluation.report import ClassFigures as ClassFigures
 from .evaluation.report import Confusion as Confusion
 from .evaluation.report import Mistake as Mistake

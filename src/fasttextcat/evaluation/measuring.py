@@ -5,8 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Labels, Mask, MinProbability
+from fasttextcat._base.arrays import Array, Mask, MinProbability
 from fasttextcat._base.estimator import twin_of
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    MatrixLike,
+    TextsLike,
+)
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import stack
 from fasttextcat._data.texts import TextInput, take_rows
@@ -29,8 +34,8 @@ Ranked = tuple[Array, Array | None]  # the scores to rank by, and any probabilit
 
 def evaluate(
     model: Model,
-    texts: TextInput,
-    labels: Labels,
+    texts: TextsLike | MatrixLike,
+    labels: LabelsLike,
     *,
     min_probability: MinProbability | None = None,
     unlabelled: Unlabelled = "auto",

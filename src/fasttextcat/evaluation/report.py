@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
-from fasttextcat._base.arrays import Array, Labels
+from fasttextcat._base.arrays import Array
 from fasttextcat._base.display import Block, as_html
+from fasttextcat._base.inputs import (
+    LabelsLike,
+)
 from fasttextcat._base.parameters import check_choice
 from fasttextcat.errors import InputError
 from fasttextcat.evaluation.automation import Automation
@@ -119,12 +122,12 @@ class Report(Figures, Shown):
     @classmethod
     def from_predictions(
         cls,
-        labels: Labels,
-        predictions: Labels,
+        labels: LabelsLike,
+        predictions: LabelsLike,
         scores: ArrayLike | None = None,
         *,
         probabilities: ArrayLike | None = None,
-        classes: Labels = None,
+        classes: LabelsLike | None = None,
         unlabelled: Unlabelled = "auto",
         separator: str | None = None,
         ids: Iterable[object] | None = None,

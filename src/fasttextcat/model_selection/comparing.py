@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Json, Labels
+from fasttextcat._base.arrays import Json
 from fasttextcat._base.display import Block, Heading, Hint, Table
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    LearnerLike,
+    TextsLike,
+)
 from fasttextcat._base.parameters import check_choice
 from fasttextcat._base.progress import counting
-from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError
 from fasttextcat.evaluation.figures import Measure
 from fasttextcat.evaluation.rendering.shown import Shown
 from fasttextcat.evaluation.rendering.wording import counted, title_of
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.outcomes import MEASURES
 from fasttextcat.metrics.resampling import Interval
 from fasttextcat.model_selection.candidates import usual_candidates
@@ -181,13 +184,13 @@ class Comparison(Shown):
 
 
 def compare(
-    texts: TextInput,
-    labels: Labels,
-    learners: Sequence[AnyLearner] | Mapping[str, AnyLearner] | None = None,
+    texts: TextsLike,
+    labels: LabelsLike,
+    learners: Sequence[LearnerLike] | Mapping[str, LearnerLike] | None = None,
     cv: CV = 5,
     *,
     scoring: Measure | None = None,
-    groups: Labels = None,
+    groups: LabelsLike | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     on_start: Callable[[str], object] | None = None,

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Doubles, Floats, Json, Labels
+from fasttextcat._base.arrays import Array, Doubles, Floats, Json
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    LearnerLike,
+    TextsLike,
+)
 from fasttextcat._base.parameters import check_choice
 from fasttextcat._base.progress import counting
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.matrices import stack
 from fasttextcat._data.outputs import as_decisions, best_or_positive
 from fasttextcat._data.targets import Targets
-from fasttextcat._data.texts import TextInput, stack_texts
+from fasttextcat._data.texts import stack_texts
 from fasttextcat.classifier import as_classifier, trainer_for
 from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
@@ -22,7 +27,6 @@ from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.evaluation.report import Report, report_of
 from fasttextcat.evaluation.sample import Sample, checked_ids
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.metrics.label_matrix import LabelMatrix, label_rows, ones_at
 from fasttextcat.metrics.outcomes import MEASURES, Outcomes
 from fasttextcat.metrics.ranks import as_scores
@@ -141,12 +145,12 @@ class CrossValidation(Report):
 
 
 def cross_validate(
-    texts: TextInput,
-    labels: Labels,
-    model: AnyLearner = None,
+    texts: TextsLike,
+    labels: LabelsLike,
+    model: LearnerLike | None = None,
     cv: CV = 5,
     *,
-    groups: Labels = None,
+    groups: LabelsLike | None = None,
     calibrate: bool = False,
     random_state: int | None = 0,
     n_jobs: int | None = None,

@@ -5,25 +5,29 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Json, Labels
+from fasttextcat._base.arrays import Json
 from fasttextcat._base.display import Block, Heading, Hint, Table
 from fasttextcat._base.estimator import Params, plain_params
+from fasttextcat._base.inputs import (
+    LabelsLike,
+    LearnerLike,
+    PredictedLabels,
+    TextsLike,
+)
 from fasttextcat._base.parameters import check_choice, check_positive
 from fasttextcat._base.progress import counting
 from fasttextcat._data.folds import Fold
-from fasttextcat._data.texts import TextInput
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError, NoTermsError
 from fasttextcat.evaluation.figures import Measure
 from fasttextcat.evaluation.rendering.shown import Shown
 from fasttextcat.evaluation.rendering.wording import counted, title_of
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.model_selection import cost_lanes
 from fasttextcat.model_selection.cross_validation import MAX_KEPT_SCORES, SCORINGS, Answered
 from fasttextcat.model_selection.grids import combinations, default_grid, with_params
@@ -96,7 +100,7 @@ class Tuning(Shown):
         """The best trial's mean score over the folds."""
         return self.trials[0].score
 
-    def predict(self, texts: TextInput) -> Labels:
+    def predict(self, texts: TextsLike) -> PredictedLabels:
         """Predict with the best model.
 
         Parameters
@@ -174,15 +178,15 @@ class Tuning(Shown):
 
 
 def tune(
-    texts: TextInput,
-    labels: Labels,
-    grid: Params | Sequence[Params] | AnyLearner = None,
-    model: AnyLearner = None,
+    texts: TextsLike,
+    labels: LabelsLike,
+    grid: Params | Sequence[Params] | LearnerLike | None = None,
+    model: LearnerLike | None = None,
     cv: CV = 5,
     *,
     scoring: Scoring | None = None,
     time_budget: float | None = None,
-    groups: Labels = None,
+    groups: LabelsLike | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -245,12 +249,12 @@ def tune(
     if hasattr(texts, "get_params"):
         (texts, labels, model), grid = model_first_or_last(texts, labels, grid), model
     elif hasattr(grid, "get_params"):
-        grid, model = model, grid
+        grid, model = model, cast(LearnerLike, grid)
     check_choice("scoring", scoring, (None, *SCORINGS))
     if time_budget is not None:
         check_positive("time_budget", time_budget)
     model = as_classifier(model)
-    params = [{}] if grid is None else combinations(grid)
+    params = [{}] if grid is None else combinations(cast("Params | Sequence[Params]", grid))
     with threads.thread_limit(n_jobs), threads.thread_limit(model.n_jobs):
         first = trainer_for(with_params(model, params[0]))
         splits = Splits(texts, labels, first, cv, groups, random_state)
