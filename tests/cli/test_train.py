@@ -80,7 +80,7 @@ def test_a_setting_changes_nothing_else_of_the_default_model():
     ("options", "words"),
     [
         (["--learner", "forest"], "kernel-svm"),
-        (["--learner", "knn:svm"], "no learner inside"),
+        (["--learner", "knn:svm"], "does not wrap another learner"),
         (["--set", "C"], "NAME=VALUE"),
         (["--set", "C=-1"], "C must"),
         (["--set", "depth=3"], "min_df"),

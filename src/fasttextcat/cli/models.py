@@ -30,8 +30,11 @@ _set_option = click.option(
 
 def model_options(command: Command) -> Command:
     """The arguments `learner` and `params`, for `make_model`."""
-    names = f"One of {', '.join(learner_names())}. A wrapper names the learner inside: ecoc:nb."
-    names += " rules:FILE.json reads keywords for each class."
+    names = (
+        f"The algorithm (default: a linear SVM suited to the data): {', '.join(learner_names())}. "
+        "ecoc and hierarchy wrap another learner, as in ecoc:nb. rules:FILE.json reads keywords "
+        "for each class."
+    )
     return click.option("--learner", metavar="NAME", help=names)(_set_option(command))
 
 
@@ -62,7 +65,10 @@ def make_learner(description: str) -> Learner:
     kind = _learner_class(name)
     defaults = kind.default_params()
     if inner and "learner" not in defaults:
-        message = f"{name!r} has no learner inside. Change its parameters with --set."
+        message = (
+            f"{name!r} does not wrap another learner, so nothing can follow its name. "
+            "Change its parameters with --set."
+        )
         raise click.BadParameter(message, param_hint="--learner")
     if inner or defaults.get("learner") is Parameter.empty:
         make: Callable[..., Learner] = kind
@@ -111,7 +117,8 @@ def param_paths(model: TextClassifier, name: str) -> list[str]:
     if exact := [path for path in fits if path.lower() == wanted]:
         return exact
     if fits:
-        raise InputError(f"{name!r} may be {' or '.join(fits).replace('__', '.')}. Say which.")
+        choices = " or ".join(fits).replace("__", ".")
+        raise InputError(f"Several parts have a parameter {name!r}. Write {choices}.")
     known = dict.fromkeys(path.rpartition("__")[2] for path in paths)
     raise InputError(f"There is no parameter {name!r}. This model has {', '.join(known)}.")
 

@@ -20,7 +20,8 @@ _READING: dict[str, Params] = {
     "text": {
         "metavar": "COLUMN",
         "multiple": True,
-        "help": "The text column (default: the model's, or text). Repeat it to use several.",
+        "help": "The column of texts (default: the one that the model was trained on, or else "
+        "'text'). Repeat it to use several.",
     },
     "category": {
         "metavar": "COLUMN",
@@ -35,12 +36,13 @@ _READING: dict[str, Params] = {
     "label": {
         "metavar": "COLUMN",
         "multiple": True,
-        "help": "The label column (default: the model's, label or labels). Repeat it for "
-        "columns of 0 and 1, one for each label.",
+        "help": "The column of labels (default: the one that the model was trained on, or else "
+        "'label' or 'labels'). Repeat it if each label has its own column of 0 and 1.",
     },
     "label_separator": {
         "metavar": "TEXT",
-        "help": "What divides a cell into several labels, or 'none'.",
+        "help": "The mark between several labels in one cell, such as ';'. With 'none', each cell "
+        "is one label.",
     },
     "label_case": {
         "type": click.Choice(LABEL_CASES),
@@ -52,20 +54,20 @@ _READING: dict[str, Params] = {
         "multiple": True,
         "help": "Copy this column to the output. Repeatable.",
     },
-    "keep_all": {"is_flag": True, "help": "Copy each record whole to the output."},
+    "keep_all": {"is_flag": True, "help": "Copy all the columns to the output."},
     "format": {
         "type": click.Choice(READ_FORMATS, case_sensitive=False),
         "metavar": "FORMAT",
-        "help": f"The input's format, if its name does not say: {', '.join(READ_FORMATS)}.",
+        "help": f"The input's format (default: by its extension): {', '.join(READ_FORMATS)}.",
     },
     "encoding": {"metavar": "NAME", "help": "The input's encoding (default: utf-8)."},
     "separator": {"metavar": "CHAR", "help": "The character between fields, or 'tab'."},
-    "quote": {"metavar": "CHAR", "help": "The character around fields, or 'none'."},
+    "quote": {"metavar": "CHAR", "help": "The character that quotes fields, or 'none'."},
     "columns": {"metavar": "A,B,...", "help": "Names for the columns of a table with no header."},
-    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "sheet": {"metavar": "NAME", "help": "Which sheet of an Excel workbook to read."},
     "on_error": {
         "type": click.Choice(["stop", "mark"]),
-        "help": "At a bad record, stop (the default), or report it and go on.",
+        "help": "At a record that cannot be read, 'stop' (the default), or 'mark' it and go on.",
     },
 }
 
@@ -81,10 +83,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 group_option = click.option(
     "--group",
     metavar="COLUMN",
-    help="Records with the same value here, such as an author, share a fold.",
+    help="A column such as the author or thread. Records with the same value are held out "
+    "together, so the model is measured on groups that it has not seen.",
 )
 folds_option = click.option(
-    "--folds", "--cv", type=click.IntRange(2), default=5, metavar="N", help="Folds (default: 5)."
+    "--folds",
+    "--cv",
+    type=click.IntRange(2),
+    default=5,
+    metavar="N",
+    help="The number of cross-validation folds (default: 5).",
 )
 
 
@@ -115,7 +123,7 @@ def reading_options(
 
 
 def jobs_option(command: Command) -> Command:
-    """`--jobs`, which binds all that the command does. The command takes no argument for it."""
+    """`--jobs`, which limits every thread pool. The command takes no argument for it."""
 
     @click.option("-j", "--jobs", type=int, metavar="N", help="Threads (default: one per CPU).")
     @wraps(command)

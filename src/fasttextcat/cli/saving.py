@@ -19,7 +19,7 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
         raise InputError(f"{path!r} is not the name of a file. Name the file to write.")
     protect_inputs(path, list(inputs))
     if os.path.isfile(path) and format_and_codec(path)[0] not in (None, "svmlight"):
-        raise InputError(f"{path} exists and is named like data. Choose another output file.")
+        raise InputError(f"{path} exists and looks like a data file. Choose another output file.")
     if os.path.isfile(path) or not os.path.exists(path):
         try:
             check_writable(path)

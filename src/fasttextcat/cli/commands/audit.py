@@ -24,12 +24,15 @@ _FIELDS = ("id", "label", "suggested", "score", "text")
 
 @click.command()
 @options.data_argument
-@click.option("-o", "--output", metavar="OUT", help="Also write the suspects to a table.")
+@click.option(
+    "-o", "--output", metavar="OUT", help="Also write the suspect labels to a file, such as a .csv."
+)
 @click.option(
     "--top",
     type=click.IntRange(1),
     metavar="N",
-    help=f"How many suspects (default: those that the model disputes; on screen, {_SHOWN}).",
+    help=f"How many suspect labels to list (default: {_SHOWN} on screen; with -o or --json, all "
+    "that the model disagrees with).",
 )
 @model_options
 @options.folds_option
@@ -83,7 +86,9 @@ def _findings(found: Suspects, records: Examples, n_suspects: int) -> Json:
 
 def _print(findings: Json, limit: int) -> None:
     checked = counted(findings["n_checked"], "label")
-    say(f"The model disputes {findings['n_disputed']:,} of {checked}. Many will be its own errors.")
+    say(f"The model disputes {findings['n_disputed']:,} of {checked}. Often the model is wrong.")
+    if findings["suspects"]:
+        say("Most doubtful first, as id: label -> suggested label (how strongly it is preferred).")
     for one in findings["suspects"][:limit]:
         _entry(
             f"{one['id']}: {one['label']} -> {one['suggested']} ({one['score']:.2f})", one["text"]

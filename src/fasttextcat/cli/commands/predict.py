@@ -44,7 +44,7 @@ def _part(context: click.Context, option: click.Parameter, given: str | None) ->
 @click.option(
     "--output-format",
     type=click.Choice(WRITE_FORMATS),
-    help="The format, if OUT does not say.",
+    help="The output's format (default: by the extension of OUT).",
 )
 @click.option(
     "--only",
@@ -57,7 +57,7 @@ def _part(context: click.Context, option: click.Parameter, given: str | None) ->
     "--min-probability",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Give no label that is less likely than this.",
+    help="Give no label below this probability (default: the threshold saved with the model).",
 )
 @click.option(
     "--score",
@@ -72,12 +72,16 @@ def _part(context: click.Context, option: click.Parameter, given: str | None) ->
     help="Write only the records whose first --score is at least this.",
 )
 @click.option(
-    "--shard", metavar="I/N", callback=_part, help="Take part I of N of the files, counted from 0."
+    "--shard",
+    metavar="I/N",
+    callback=_part,
+    help="Do only every Nth file, starting at file I (from 0), to share a job among N machines.",
 )
 @click.option(
     "--overwrite",
     is_flag=True,
-    help="In a folder, replace the outputs of another model, other options or a changed input.",
+    help="With -o FOLDER/, replace outputs that were made with another model, other options or "
+    "an input that has since changed.",
 )
 @reading_options(label=False, id=True, keep=True)
 @jobs_option
@@ -93,7 +97,7 @@ def predict(
     """Label texts: one record out for each record in, in order.
 
     DATA is one or more files, quoted patterns or folders; by default, standard input. With a
-    folder as OUT, a second run does only the shards that the first did not finish.
+    folder as OUT, a second run does only the files that the first did not finish.
     """
     paths = data or (STANDARD_STREAM,)
     is_typed = STANDARD_STREAM in paths and sys.stdin.isatty()
@@ -106,13 +110,16 @@ def predict(
         summary = error.summary
     notify(summary.notices)
     if (only or options["min_score"]) and not any(map(reading.get, ("id", "keep", "keep_all"))):
-        notify(["To see which records these are, add --keep with a column such as the text's."])
+        notify(["The output holds only the answers. To see the records, add --keep-all or --keep."])
     if score or is_folder(output):
         _summarise(summary, is_folder(output))
     for _, reason in sorted(summary.failures.items()):
         tell(f"Error: {reason}")
     if summary.failures:
-        raise InputError(f"Shards with no output: {len(summary.failures):,}. The others are done.")
+        raise InputError(
+            f"Shards with no output, because of the errors above: {len(summary.failures):,}. "
+            "The others are done."
+        )
 
 
 def _summarise(summary: JobSummary, has_shards: bool) -> None:

@@ -55,15 +55,19 @@ _CLASSES_SHOWN = 6
     "costs",
     metavar="LABEL=COST",
     multiple=True,
-    help="What it costs to miss this class, where the others cost 1. Repeatable.",
+    help="How much worse it is to miss this class than another, such as fraud=20. The model "
+    "then answers it more readily. Repeatable.",
 )
 @click.option(
     "--precision",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     metavar="P",
-    help="Save the threshold above which this share of the answers is right.",
+    help="Answer only when sure enough that this share of the answers is right, such as 0.95. "
+    "The threshold is saved with the model.",
 )
-@click.option("--per-class", is_flag=True, help="Reach --precision in each class on its own.")
+@click.option(
+    "--per-class", is_flag=True, help="Meet --precision in every class, not just overall."
+)
 @reading_options(values=True)
 @jobs_option
 def train(
@@ -133,7 +137,7 @@ def _named_cost(given: str) -> tuple[str, float]:
 
 def _held_out(model: TextClassifier) -> str:
     if (score := model.rule_.score) is None:
-        return "Too few distinct texts could be held out to say how good the model is."
+        return "There are too few distinct texts to hold some out and measure the model."
     cause = " The costs trade some of that for fewer costly misses." if model.costs else ""
     return f"Held-out {held_out_summary(score, model.multilabel_)}.{cause}"
 
@@ -162,13 +166,14 @@ def _set_threshold(model: TextClassifier, precision: float, per_class: bool) -> 
     )
     if not isinstance(least, Mapping):
         return (
-            f"For a precision of {precision:g}, the model needs a probability of {least:.4f}, "
-            f"and {kept}."
+            f"For a precision of {precision:g}, the threshold is a probability of {least:.4f}. "
+            f"The model then {kept}."
         )
     never = [f"{label!s:.40}" for label, needed in least.items() if needed == NEVER]
     said = f"With a threshold for a precision of {precision:g} in each class, the model {kept}."
     if never:
-        said += f" It never answers {counted(len(never), 'class')} with too little evidence: "
+        said += f" It never answers {counted(len(never), 'class')} "
+        said += "for which the held-out texts cannot show that precision: "
         said += _listed(never)
     return said
 
