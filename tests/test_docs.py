@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -14,7 +15,13 @@ import fasttextcat as ftc
 from fasttextcat.cli import COMMANDS
 from fasttextcat.io import open_writer
 
-NEEDS = {"docs/evaluation.md": ["matplotlib", "jinja2"], "docs/guide.md": ["Stemmer"]}
+NEEDS = {
+    "docs/evaluation.md": ["matplotlib", "jinja2"],
+    "docs/jobs/route-tickets.md": ["python_calamine", "xlsxwriter"],
+    "docs/jobs/from-scikit-learn.md": ["pandas", "sklearn"],
+    "docs/jobs/from-fasttext.md": ["fasttext"],
+}
+JOBS = [ROOT / "README.md", *sorted((ROOT / "docs/jobs").glob("*.md"))]
 RUN_WITH_SPARK = ROOT / "docs/spark.md"  # by tests/spark, which has a cluster
 
 
@@ -43,12 +50,21 @@ def links_of(page):
 def test_links_lead_to_files_and_headings(page):
     for path, anchor in links_of(page):
         assert path.exists()
+        assert page == ROOT / "README.md" or path.is_relative_to(ROOT / "docs")  # as MkDocs needs
         assert not anchor or anchor in anchors_of(path)
 
 
 def test_every_page_is_linked_from_another():
     linked = {path for page in PAGES for path, _ in links_of(page) if path != page}
     assert [name_of(page) for page in PAGES[1:] if page not in linked] == []
+
+
+def test_the_front_page_leads_to_every_page_and_the_readme_to_every_job():
+    def linked(*names):
+        return {path for name in names for path, _ in links_of(ROOT / name)}
+
+    assert set(PAGES[1:]) <= linked("docs/index.md", "docs/learners.md") | {ROOT / "docs/index.md"}
+    assert set(JOBS[1:]) <= linked("README.md")
 
 
 def test_the_reference_has_every_public_name():
@@ -112,11 +128,41 @@ def prelude(name):
     return names
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples_of(page) and page != RUN_WITH_SPARK], ids=name_of
-)
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.fixture
+def in_empty_folder(page, tmp_path, monkeypatch):
     for module in NEEDS.get(name_of(page), ()):
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")  # a page asks its own server
+
+
+@pytest.mark.usefixtures("in_empty_folder")
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples_of(page) and page not in (*JOBS, RUN_WITH_SPARK)],
+    ids=name_of,
+)
+def test_examples_run(page):
     run_examples(page, prelude(name_of(page)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the pages' commands are for a POSIX shell")
+@pytest.mark.usefixtures("in_empty_folder")
+@pytest.mark.parametrize("page", JOBS, ids=name_of)
+def test_a_job_runs_from_nothing_and_prints_what_its_page_shows(page):
+    run_examples(page, {}, ("sh", "python"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```python\nprint(2)\n```\n\n```text\n3\n```",
+        "```sh\necho 2\n```\n\n```text\n3...\n```",
+        "```sh\nfalse\necho 2\n```",
+    ],
+)
+def test_a_wrong_output_or_a_failed_command_fails_a_page(text, tmp_path):
+    (page := tmp_path / "page.md").write_text(text, "utf-8")
+    with pytest.raises(AssertionError):
+        run_examples(page, {}, ("sh", "python"))
