@@ -20,8 +20,8 @@ _READING: dict[str, Params] = {
     "text": {
         "metavar": "COLUMN",
         "multiple": True,
-        "help": "The column of texts (default: the one that the model was trained on, or else "
-        "'text'). Repeat it to use several.",
+        "help": "The column of texts (default: 'text', or the one that a saved model remembers). "
+        "Repeat it to use several.",
     },
     "category": {
         "metavar": "COLUMN",
@@ -36,8 +36,8 @@ _READING: dict[str, Params] = {
     "label": {
         "metavar": "COLUMN",
         "multiple": True,
-        "help": "The column of labels (default: the one that the model was trained on, or else "
-        "'label' or 'labels'). Repeat it if each label has its own column of 0 and 1.",
+        "help": "The column of labels (default: 'label' or 'labels', or the one that a saved model "
+        "remembers). Repeat it if each label has its own column of 0 and 1.",
     },
     "label_separator": {
         "metavar": "TEXT",
