@@ -2,8 +2,11 @@ from . import metrics as metrics
 from .classifier import TextClassifier as TextClassifier
 from .decisions.answers import Prediction as Prediction
 from .decisions.explanation import Explanation as Explanation
+from .decisions.record import Distillation as Distillation
+from .distillation.distilling import distill as distill
 from .errors import InputError as InputError
 from .errors import ModelFileError as ModelFileError
+from .errors import TeacherWarning as TeacherWarning
 from .evaluation.description import describe as describe
 from .evaluation.measuring import evaluate as evaluate
 from .evaluation.report import Report as Report

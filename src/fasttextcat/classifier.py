@@ -18,7 +18,7 @@ from fasttextcat._data.texts import TextInput, one_text
 from fasttextcat._storage.state import State, StateDict
 from fasttextcat.decisions.answers import class_costs, least_probabilities
 from fasttextcat.decisions.explanation import Explanation, explain
-from fasttextcat.decisions.record import HeldOutScore
+from fasttextcat.decisions.record import Distillation, HeldOutScore
 from fasttextcat.decisions.rule import CalibratedRule
 from fasttextcat.decisions.thresholds import check_thresholds
 from fasttextcat.errors import InputError
@@ -53,6 +53,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
     vectorizer_: BaseVectorizer
     learner_: Learner
     rule_: CalibratedRule
+    distillation_: Distillation | None = None
     _fit_thresholds: object
 
     def __init__(
@@ -291,12 +292,16 @@ def trainer_for(model: TextClassifier) -> Trainer:
 
 
 def fit_tokenized(
-    model: TextClassifier, trainer: Trainer, corpus: TrainingTexts, targets: Targets
+    model: TextClassifier,
+    trainer: Trainer,
+    corpus: TrainingTexts,
+    targets: Targets,
+    rule: CalibratedRule | None = None,
 ) -> TextClassifier:
     """Fits the model, wholly or not at all, on texts that its trainer has already tokenized."""
     least_probabilities(model.min_probability, targets.classes)
     with refitting(model) as twin:
-        twin._take(trainer.fit(corpus, targets), targets.came_as_matrix)
+        twin._take(trainer.fit(corpus, targets, rule), targets.came_as_matrix)
     return model
 
 

@@ -77,6 +77,10 @@ class LabelWarning(UserWarning):
     """Some labels may not be the classes that were meant."""
 
 
+class TeacherWarning(UserWarning):
+    """`distill` could not measure its model, or its teacher was of no use."""
+
+
 def as_sklearn(kind: type[Kind]) -> type[Kind]:
     """`kind`, made to match scikit-learn's namesake too if the program has imported that."""
     theirs = sys.modules.get("sklearn.exceptions")

@@ -21,7 +21,7 @@ LAYERS = [
     ["decisions"],
     ["pipeline"],
     ["classifier", "fasttext"],
-    ["evaluation", "loading", "rules"],
+    ["evaluation", "loading", "rules", "distillation"],
     ["model_selection", "jobs"],
     ["labeling"],
     ["cli", "spark"],

@@ -22,6 +22,7 @@ COMMANDS = (
     "inspect",
     "tune",
     "compare",
+    "distill",
     "label",
     "audit",
 )

@@ -40,6 +40,28 @@ class HeldOutScore(NamedTuple):
         )
 
 
+class Distillation(NamedTuple):
+    """How `distill` made a model.
+
+    Attributes
+    ----------
+    teacher : str
+        The teacher's name.
+    recipe : {"teacher and neighbours", "teacher", "labels alone"}
+        The one that won.
+    scores : dict of str to float
+        Each recipe's accuracy, or micro F1, on held-out labelled texts. Empty if they are too few.
+    n_labelled, n_unlabelled : int
+        The texts that were used, after sampling and without repeated unlabelled ones.
+    """
+
+    teacher: str
+    recipe: str
+    scores: dict[str, float]
+    n_labelled: int
+    n_unlabelled: int
+
+
 @dataclass(frozen=True)
 class Record:
     """The labels that were given to some texts whose true labels are known."""

@@ -51,7 +51,11 @@ class Parts(NamedTuple):
 
 @dataclass(frozen=True)
 class Trainer:
-    """Unfitted parts, made once for a fit or a search, and the fits that are made from them."""
+    """Unfitted parts, made once for a fit or a search, and the fits that are made from them.
+
+    `guess` takes the positions and targets of a fit's training rows, and fills in missing labels.
+    Only the vectorizer and the learner see its guesses.
+    """
 
     vectorizer: BaseVectorizer
     learner: Learner
@@ -61,6 +65,7 @@ class Trainer:
     seed: int
     moves_boundary: bool = True
     backend: Backend[Any] = field(default_factory=LocalBackend)
+    guess: Callable[[Array, Targets], Targets] | None = None
 
     def targets(
         self,
@@ -97,11 +102,14 @@ class Trainer:
             )
         return targets
 
-    def fit(self, corpus: TrainingTexts, targets: Targets) -> Parts:
-        """Fits the rule to held-out scores, and then the vectorizer and the learner to all rows."""
-        rule = self.fit_rule(corpus, targets)
+    def fit(
+        self, corpus: TrainingTexts, targets: Targets, rule: CalibratedRule | None = None
+    ) -> Parts:
+        """Fits the rule, if not given, and then the vectorizer and the learner to all rows."""
+        rule, learner = rule or self.fit_rule(corpus, targets), self.learner.suited_to(targets)
+        targets = self.guess(np.arange(len(targets)), targets) if self.guess else targets
         vectorizer, train = self.backend.vectorize(self.vectorizer, corpus, targets)
-        learner = train(self.learner.suited_to(targets), targets)
+        learner = train(learner, targets)
         del train  # and with it the rows
         vectorizer.fold_subwords(partial(fold_subwords, learner))
         if self.quantises:
@@ -120,7 +128,8 @@ class Trainer:
 
     def fit_rule(self, corpus: TrainingTexts, targets: Targets) -> CalibratedRule:
         """Calibration, and for lists of labels their thresholds."""
-        max_fits = 1 + _TOKENS_FOR_EXTRA_FITS // max(corpus.n_tokens, 1)
+        n_tokens = corpus.sizes[targets.codes >= 0].sum() if self.guess else corpus.n_tokens
+        max_fits = 1 + _TOKENS_FOR_EXTRA_FITS // max(int(n_tokens), 1)
         traits, costs = self.learner.traits, class_costs(self.costs, targets.classes)
         # Keywords say what a text without any is, whatever the labels do.
         uses_shares = not traits.keywords
@@ -209,7 +218,8 @@ class FoldFit:
 
     @cached_property
     def train_targets(self) -> Targets:
-        return self.targets.take(self.fold.train)
+        targets, guess = self.targets.take(self.fold.train), self.trainer.guess
+        return guess(self.fold.train, targets) if guess else targets
 
     @cached_property
     def priors(self) -> Priors | None:

@@ -1,0 +1,235 @@
+"""`distill`."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fasttextcat._base import threads
+from fasttextcat._base.arrays import Array, Label, Labels
+from fasttextcat._base.parameters import check_integer
+from fasttextcat._data.labels import UNLABELLED, is_missing
+from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._data.texts import (
+    TextInput,
+    as_strings,
+    as_training_texts,
+    stack_texts,
+    take_rows,
+)
+from fasttextcat.classifier import TextClassifier, as_classifier, fit_tokenized, trainer_for
+from fasttextcat.decisions.record import Distillation
+from fasttextcat.decisions.rule import CalibratedRule
+from fasttextcat.distillation.guessing import Guesser
+from fasttextcat.distillation.teacher import MULTILINGUAL_TEACHER, AnyTeacher, Teacher, as_phrase
+from fasttextcat.errors import InputError, TeacherWarning
+from fasttextcat.features.corpus import AnyTokenized
+from fasttextcat.learners.adapters.scikit_learn import AnyLearner
+from fasttextcat.pipeline.trainer import Trainer
+
+MAX_UNLABELLED = 20_000
+ALONE, DIRECT, SPREAD = "labels alone", "teacher", "teacher and neighbours"
+
+# Held-out texts by which the labels alone must win, since among a few texts a small loss is likely
+# to be chance. A teacher that does not seem to read the texts must itself win by as many.
+_HEAD_START = 3
+
+
+class _Recipe(NamedTuple):
+    trainer: Trainer
+    corpus: AnyTokenized
+    targets: Targets
+
+
+def distill(
+    texts: TextInput,
+    labels: Labels = None,
+    classes: Sequence[Label] | Mapping[Label, str] | None = None,
+    teacher: AnyTeacher | Teacher | None = None,
+    *,
+    model: AnyLearner = None,
+    groups: Labels = None,
+    max_unlabelled: int = MAX_UNLABELLED,
+    progress: bool | None = None,
+    n_jobs: int | None = None,
+) -> TextClassifier:
+    """Train a classifier from a few labels, or from class names alone, and unlabelled texts.
+
+    A sentence encoder, the teacher, helps to guess the missing labels, and an ordinary
+    `TextClassifier` learns from the labels and the guesses. That model needs no encoder to score
+    texts, and its file holds no part of one. The texts never leave this machine.
+
+    Held-out labelled texts choose among the recipes, one of which uses no teacher, and calibrate
+    the probabilities. Guesses are never used for either.
+
+    Parameters
+    ----------
+    texts : iterable of str, or a data frame
+        Labelled and unlabelled texts together. The teacher reads a frame's text columns.
+    labels : sequence, optional
+        A label, a list of labels, or None for each text. None marks an unlabelled text.
+    classes : list of str, or dict of label to str, optional
+        The classes' names, or a description of each. Needed if there are no labels. Otherwise the
+        labels are their own names, and this adds descriptions, or classes that have no example.
+    teacher : str, path or callable, optional
+        The name or folder of a sentence-transformers model, which needs the ``teacher`` extra and
+        is downloaded at its first use. Or any function from a list of texts to an array with a
+        vector for each. By default, ``sentence-transformers/all-MiniLM-L6-v2`` for English texts
+        and ``sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2`` for all others.
+    model : TextClassifier or learner, optional
+        An unfitted model with the parameters to use, such as `costs` or `random_state`.
+    groups : sequence, optional
+        Labelled texts with the same value here, such as an author, are held out together.
+    max_unlabelled : int, default=20_000
+        A larger pool of unlabelled texts is sampled down to this. Nearly all the time goes to
+        encoding them. The teacher also reads at most this many of the labelled texts.
+    progress : bool, optional
+        Whether to show a bar while encoding. By default, only where someone can see it.
+    n_jobs : int, optional
+        The number of threads. By default, one for each CPU.
+
+    Returns
+    -------
+    TextClassifier
+        Fitted. Its `distillation_` says which recipe won, and how each did.
+
+    Warns
+    -----
+    TeacherWarning
+        If nothing could be measured, if the teacher cannot read the texts, or if it is not used.
+
+    Examples
+    --------
+    >>> texts = ["I want my money back", "my card is gone", "pay me back", "card was stolen"]
+    >>> model = ftc.distill(texts, classes=["refund", "lost card"])  # doctest: +SKIP
+    >>> model.predict(["someone took my card"]).tolist()  # doctest: +SKIP
+    ['lost card']
+    """
+    check_integer("max_unlabelled", max_unlabelled, 1)
+    student, descriptions = as_classifier(model), _descriptions(classes)
+    trainer = trainer_for(student)
+    texts = stack_texts([as_training_texts(texts)])
+    if labels is None and not descriptions:
+        raise InputError("Give labels for some of the texts, or the classes' names as classes.")
+    targets = as_targets(
+        [None] * len(texts) if labels is None else labels,
+        len(texts),
+        allow_unlabelled=True,
+        more_classes=list(descriptions),
+    )
+    if groups is not None and len(groups := np.array(list(groups), object)) != len(texts):
+        raise InputError(f"There are {len(texts):,} texts but {len(groups):,} groups.")
+    rng = np.random.default_rng(trainer.seed)
+    rows, strings = _chosen_rows(texts, targets, max_unlabelled, rng)
+    with threads.thread_limit(n_jobs), threads.thread_limit(student.n_jobs):
+        corpus = trainer.vectorizer.tokenize(take_rows(texts, rows))
+        targets = trainer.with_facts(
+            targets.take(rows), corpus, None if groups is None else groups[rows]
+        )
+        labelled = np.flatnonzero(targets.codes != UNLABELLED)
+        teacher, notes = Teacher.of(teacher, strings), []
+        recipes, is_trusted = {}, True
+        if len(labelled) < len(rows):
+            unread = rng.permutation(labelled)[max_unlabelled:]
+            read = np.delete(np.arange(len(rows)), unread)
+            strings = [strings[row] for row in read]
+            names = [descriptions.get(x) or as_phrase(str(x)) for x in targets.classes.tolist()]
+            if not (can_read := teacher.can_read(strings)):
+                notes.append(
+                    f"{teacher.name} does not know most words of these texts. Choose a teacher "
+                    f"for their language, such as {MULTILINGUAL_TEACHER}."
+                )
+            guesser = Guesser(read, strings, names, teacher.encode(strings + names, progress))
+            is_trusted = can_read and guesser.beats_words(targets)
+            for name in SPREAD, DIRECT:
+                guess = partial(guesser.guess, spreads=name == SPREAD)
+                recipes[name] = _Recipe(replace(trainer, guess=guess), corpus, targets)
+        elif not targets.class_totals().all():
+            raise InputError("Some classes have no example, and no text is unlabelled. Add some.")
+        if np.count_nonzero(targets.class_totals()) > 1 - targets.multilabel:
+            recipes[ALONE] = _Recipe(trainer, corpus.take(labelled), targets.take(labelled))
+        fitted = threads.run(lambda r: r.trainer.fit_rule(r.corpus, r.targets), recipes.values())
+        rules = dict(zip(recipes, fitted, strict=True))
+        best = _best(rules, targets, _HEAD_START if is_trusted else -_HEAD_START)
+        fit_tokenized(student, *recipes[best], rules[best])
+    scores = {name: rule.score.value for name, rule in rules.items() if rule.score}
+    student.distillation_ = outcome = Distillation(
+        teacher.name, best, scores, len(labelled), len(rows) - len(labelled)
+    )
+    for note in notes + _notes(outcome):
+        warnings.warn(note, TeacherWarning, stacklevel=2)
+    return student
+
+
+def _descriptions(classes: Iterable[Label] | None) -> dict[Label, str | None]:
+    if classes is None:
+        return {}
+    if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
+        raise InputError(
+            f"classes must be a list of names, or a dict of descriptions, not {classes!r:.60}."
+        )
+    found: dict[Label, str | None]
+    try:
+        found = dict(classes) if isinstance(classes, Mapping) else dict.fromkeys(classes)
+    except TypeError:
+        raise InputError(f"Each class must be one name, but classes is {classes!r:.60}.") from None
+    for label, description in found.items():
+        if is_missing(label) or not str(label).strip():
+            raise InputError("One of the classes has no name.")
+        if not isinstance(description, str | None):
+            raise InputError(f"The description of {label!r} must be a str: {description!r:.60}.")
+    return found
+
+
+def _chosen_rows(
+    texts: TextInput, targets: Targets, most: int, rng: np.random.Generator
+) -> tuple[Array, list[str]]:
+    """The labelled rows, and a sample of the others that are neither blank nor copies; and texts.
+
+    A student that had learned the guess for a held-out text's copy would not be tested by it.
+    """
+    labelled = np.flatnonzero(targets.codes != UNLABELLED)
+    chosen = dict(zip(labelled.tolist(), as_strings(take_rows(texts, labelled)), strict=True))
+    seen, pool = set(chosen.values()), rng.permutation(np.flatnonzero(targets.codes == UNLABELLED))
+    for part in np.split(pool, range(most, len(pool), most)):
+        for row, text in zip(part.tolist(), as_strings(take_rows(texts, part)), strict=True):
+            if len(chosen) < len(labelled) + most and text not in seen and text.strip():
+                seen.add(text)
+                chosen[row] = text
+        if len(chosen) == len(labelled) + most:
+            break
+    if not chosen:
+        raise InputError("Every text is blank, which leaves nothing to learn from.")
+    return np.array(list(chosen)), list(chosen.values())
+
+
+def _best(rules: dict[str, CalibratedRule], targets: Targets, head_start: float) -> str:
+    """The recipe with the best held-out score. Among equals, and without scores, the first."""
+
+    def merit(name: str) -> float:
+        if name == ALONE and not targets.class_totals().all():
+            return -np.inf  # it cannot answer the classes that have only a name
+        score, lead = rules[name].score, 0 if name == ALONE else head_start
+        return score.value + lead / score.n_texts if score else lead
+
+    return max(rules, key=merit)
+
+
+def _notes(outcome: Distillation) -> list[str]:
+    if not outcome.n_unlabelled:
+        return ["No new text is unlabelled, so the teacher had nothing to teach and was not used."]
+    if not outcome.scores:
+        cause = "too few labels" if outcome.n_labelled else "no labels"
+        return [
+            f"Nothing was measured, because there are {cause}. The model's accuracy is unknown, "
+            "and its probabilities are not calibrated. Label a few texts of each class to find out."
+        ]
+    if outcome.recipe == ALONE:
+        return [
+            f"The model was trained on the labels alone, because {outcome.teacher} did no better "
+            "on the held-out labels."
+        ]
+    return []
