@@ -3,13 +3,16 @@ from .classifier import TextClassifier as TextClassifier
 from .decisions.answers import Prediction as Prediction
 from .decisions.explanation import Explanation as Explanation
 from .decisions.explanation import TermContribution as TermContribution
+from .decisions.record import Distillation as Distillation
 from .decisions.record import HeldOutScore as HeldOutScore
+from .distillation.distilling import distill as distill
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataConversionWarning as DataConversionWarning
 from .errors import InputError as InputError
 from .errors import LabelWarning as LabelWarning
 from .errors import ModelFileError as ModelFileError
 from .errors import NotFittedError as NotFittedError
+from .errors import TeacherWarning as TeacherWarning
 from .evaluation.automation import Automation as Automation
 from .evaluation.change import ModelChange as ModelChange
 from .evaluation.coverage import ClassCoverage as ClassCoverage
