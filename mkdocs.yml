@@ -7,7 +7,27 @@ theme:
   name: readthedocs
   highlightjs: false  # which would be fetched from another site
 
-hooks: [tools/mkdocs_hooks.py]
+nav:
+  - index.md
+  - Jobs:
+      - jobs/route-tickets.md
+      - jobs/few-examples.md
+      - jobs/filter-a-corpus.md
+      - jobs/from-scikit-learn.md
+      - jobs/from-fasttext.md
+      - jobs/serve-and-retrain.md
+  - Reference: [reference.md, commands.md, limits.md]
+  - Data: [files.md, data-frames.md, spark.md, fasttext-models.md]
+  - Judging a model: [probabilities.md, explanations.md, evaluation.md, tuning.md]
+  - Few or noisy labels: [active-learning.md, unlabelled-texts.md, label-quality.md]
+  - Many labels: [multi-label.md, hierarchy.md, many-classes.md, ecoc.md]
+  - Algorithms: [features.md, learners.md]
+  - Measurements: [benchmarks.md, classic-results.md]
+  - Internals: [architecture.md, writing-a-learner.md, model-format.md, shortcuts.md, platforms.md]
+
+not_in_nav: |  # reference.md and learners.md lead to these
+  /reference/
+  /learners/
 
 validation:
   anchors: warn
@@ -39,7 +59,7 @@ plugins:
               - "!^_"
               - "!^(check|learn|restore|stored|take|trained)(_|$)"
               - "!^(default_params|fitted_state|part_named|require_(fitted|kept)|as_learner)$"
-              - "!^(get_metadata_routing|set_.*_request)$"
+              - "!^(blocks|cells|ranked_answers|get_metadata_routing|set_.*_request)$"
               - "!^(batch|corpus_rows|feature_maps|field_columns|fold_subwords|fuse|grown|needs_labels)$"
               - "!^(n_whole_terms_|rows|term_names|tokenize|prepare|of|of_.*)$"
               - "!^(batches|candidate|checked_rows|class_rows|contributions|decisions|derive_weights)$"

@@ -1,6 +1,6 @@
 """Writes the example data of one of the manual's jobs into the current folder.
 
-python make_data.py {spreadsheet,corpus,scikit-learn,fasttext,monthly}
+python make_data.py {spreadsheet,few,corpus,scikit-learn,fasttext,monthly}
 
 The texts are put together at random from model-written phrases, and are model-labelled: a text's
 label is the list that its main phrase came from. They show the steps, and measure nothing.
@@ -102,6 +102,12 @@ def spreadsheet():
         first += size
 
 
+def few():
+    write("few.csv", tickets(24))
+    write("pool.csv", {"text": tickets(1000)["text"]})
+    write("later.csv", tickets(400))
+
+
 def corpus():
     texts, labels = zip(*(page(0.3) for _ in range(1000)), strict=True)
     write("labelled.jsonl", {"text": list(texts), "label": list(labels)})
@@ -128,7 +134,7 @@ def monthly():
 
 
 if __name__ == "__main__":
-    jobs = [spreadsheet, corpus, scikit_learn, fasttext, monthly]
+    jobs = [spreadsheet, few, corpus, scikit_learn, fasttext, monthly]
     by_name = {job.__name__.replace("_", "-"): job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=by_name)

@@ -18,6 +18,7 @@ NEEDS = {
     "docs/evaluation.md": ["matplotlib", "jinja2"],
     "docs/jobs/route-tickets.md": ["python_calamine", "xlsxwriter"],
     "docs/jobs/from-scikit-learn.md": ["pandas", "sklearn"],
+    "docs/jobs/few-examples.md": ["sentence_transformers"],
     "docs/jobs/from-fasttext.md": ["fasttext"],
 }
 JOBS = [ROOT / "README.md", *sorted((ROOT / "docs/jobs").glob("*.md"))]
@@ -62,7 +63,8 @@ def test_the_front_page_leads_to_every_page_and_the_readme_to_every_job():
     def linked(*names):
         return {path for name in names for path, _ in links_of(ROOT / name)}
 
-    assert set(PAGES[1:]) <= linked("docs/index.md", "docs/learners.md") | {ROOT / "docs/index.md"}
+    reached = linked("docs/index.md", "docs/learners.md", "docs/reference.md")
+    assert set(PAGES[1:]) <= reached | {ROOT / "docs/index.md"}
     assert set(JOBS[1:]) <= linked("README.md")
 
 

@@ -44,7 +44,7 @@ class Study:
         self._vectors = {}
         for texts in self.texts, self.tests, list(map(as_phrase, self.classes)):
             key = f"{self.name}-{len(texts)}-{self.teacher.name}"
-            vectors = cached(key, lambda texts=texts: self.teacher.encode(texts))
+            vectors = cached(key, lambda texts=texts: self.teacher(texts))
             self._vectors |= dict(zip(texts, vectors, strict=True))
 
     def encode(self, texts: list[str]) -> np.ndarray:
@@ -100,9 +100,9 @@ def print_speed(studies: list[Study]) -> None:
     print_header("Corpus", "Encoder, texts/s", "Scoring, times that", "Time beyond encoding")
     for study in studies:
         teacher, some = Teacher(study.teacher.name), study.draw(8, 0)[2]
-        teacher.encode(["a first call loads the model"])
+        teacher(["a first call loads the model"])
         texts = study.texts[: max(len(study.texts) // 8, 300)]
-        rate = len(texts) / seconds_of(teacher.encode, texts)
+        rate = len(texts) / seconds_of(teacher, texts)
         model = ftc.distill(study.texts, some, teacher=study.encode)
         beyond = seconds_of(ftc.distill, study.texts, some, teacher=study.encode)
         ours = len(study.tests) / min(seconds_of(model.predict, study.tests) for _ in range(9))

@@ -96,6 +96,8 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         The fitted vectorizer.
     learner_ : Learner
         The fitted learner, with the parameters that were used.
+    distillation_ : Distillation or None
+        How `distill` made it. This is not saved with the model.
 
     Examples
     --------
@@ -402,7 +404,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
                 copies = local_near_copies(self.vectorizer_.tokenize(batch))
                 record = record_on(self.pipeline_, batch, labels, sample_weight, copies)
         elif labels is not None or sample_weight is not None:
-            raise InputError("labels and sample_weight are those of texts. Pass the texts too.")
+            raise InputError("labels or sample_weight came without texts. Pass the texts too.")
         elif self.pipeline_.rule is self.rule_:
             record = self.rule_.record
         else:

@@ -54,7 +54,7 @@ def checked_rows(indptr: Array, indices: Array, values: Array, shape: tuple[int,
         or not indices.ndim == values.ndim == 1
         or indptr[-1] > min(len(indices), len(values))
     ):
-        raise InputError("The matrix's row offsets (indptr) fall, or do not fit its values.")
+        raise InputError("The matrix's indptr decreases, or does not match its number of values.")
     size = indptr[-1]
     indices = np.ascontiguousarray(
         indices[:size], np.int32 if indices.dtype == np.int32 else np.int64

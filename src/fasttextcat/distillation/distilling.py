@@ -1,17 +1,18 @@
 """`distill`."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Label, Labels
+from fasttextcat._base.arrays import Array, Label
+from fasttextcat._base.inputs import LabelsLike, LearnerLike, TextsLike
 from fasttextcat._base.parameters import check_integer
-from fasttextcat._data.labels import UNLABELLED, is_missing
+from fasttextcat._data.labels import UNLABELLED, as_column, is_missing
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat._data.texts import (
     TextInput,
@@ -27,7 +28,6 @@ from fasttextcat.distillation.guessing import Guesser
 from fasttextcat.distillation.teacher import MULTILINGUAL_TEACHER, AnyTeacher, Teacher, as_phrase
 from fasttextcat.errors import InputError, TeacherWarning
 from fasttextcat.features.corpus import AnyTokenized
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.pipeline.trainer import Trainer
 
 MAX_UNLABELLED = 20_000
@@ -45,13 +45,13 @@ class _Recipe(NamedTuple):
 
 
 def distill(
-    texts: TextInput,
-    labels: Labels = None,
-    classes: Sequence[Label] | Mapping[Label, str] | None = None,
-    teacher: AnyTeacher | Teacher | None = None,
+    texts: TextsLike,
+    labels: LabelsLike | None = None,
+    classes: Iterable[Label] | Mapping[Any, str] | None = None,
+    teacher: AnyTeacher | None = None,
     *,
-    model: AnyLearner = None,
-    groups: Labels = None,
+    model: LearnerLike | None = None,
+    groups: LabelsLike | None = None,
     max_unlabelled: int = MAX_UNLABELLED,
     progress: bool | None = None,
     n_jobs: int | None = None,
@@ -103,31 +103,38 @@ def distill(
 
     Examples
     --------
-    >>> texts = ["I want my money back", "my card is gone", "pay me back", "card was stolen"]
-    >>> model = ftc.distill(texts, classes=["refund", "lost card"])  # doctest: +SKIP
-    >>> model.predict(["someone took my card"]).tolist()  # doctest: +SKIP
-    ['lost card']
+    A toy teacher that counts two letters stands in for the default one here.
+
+    >>> import fasttextcat as ftc
+    >>> texts = [f"{word} {n}" for word in ("zzz", "buzz", "ooh", "moo") for n in range(9)]
+    >>> labels = ["bee"] * 6 + [None] * 12 + ["cow"] * 6 + [None] * 12
+    >>> model = ftc.distill(
+    ...     texts, labels, teacher=lambda some: [[x.count("z"), x.count("o")] for x in some]
+    ... )
+    >>> model.predict(["buzz", "moo"]).tolist()
+    ['bee', 'cow']
     """
     check_integer("max_unlabelled", max_unlabelled, 1)
     student, descriptions = as_classifier(model), _descriptions(classes)
     trainer = trainer_for(student)
-    texts = stack_texts([as_training_texts(texts)])
+    column = stack_texts([as_training_texts(texts)])
     if labels is None and not descriptions:
         raise InputError("Give labels for some of the texts, or the classes' names as classes.")
     targets = as_targets(
-        [None] * len(texts) if labels is None else labels,
-        len(texts),
+        [None] * len(column) if labels is None else labels,
+        len(column),
         allow_unlabelled=True,
         more_classes=list(descriptions),
     )
-    if groups is not None and len(groups := np.array(list(groups), object)) != len(texts):
-        raise InputError(f"There are {len(texts):,} texts but {len(groups):,} groups.")
+    owners = None if groups is None else np.array(as_column(groups), object)
+    if owners is not None and len(owners) != len(column):
+        raise InputError(f"There are {len(column):,} texts but {len(owners):,} groups.")
     rng = np.random.default_rng(trainer.seed)
-    rows, strings = _chosen_rows(texts, targets, max_unlabelled, rng)
+    rows, strings = _chosen_rows(column, targets, max_unlabelled, rng)
     with threads.thread_limit(n_jobs), threads.thread_limit(student.n_jobs):
-        corpus = trainer.vectorizer.tokenize(take_rows(texts, rows))
+        corpus = trainer.vectorizer.tokenize(take_rows(column, rows))
         targets = trainer.with_facts(
-            targets.take(rows), corpus, None if groups is None else groups[rows]
+            targets.take(rows), corpus, None if owners is None else owners[rows]
         )
         labelled = np.flatnonzero(targets.codes != UNLABELLED)
         teacher, notes = Teacher.of(teacher, strings), []
@@ -142,7 +149,7 @@ def distill(
                     f"{teacher.name} does not know most words of these texts. Choose a teacher "
                     f"for their language, such as {MULTILINGUAL_TEACHER}."
                 )
-            guesser = Guesser(read, strings, names, teacher.encode(strings + names, progress))
+            guesser = Guesser(read, strings, names, teacher(strings + names, progress))
             is_trusted = can_read and guesser.beats_words(targets)
             for name in SPREAD, DIRECT:
                 guess = partial(guesser.guess, spreads=name == SPREAD)

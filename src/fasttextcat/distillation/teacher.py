@@ -46,13 +46,13 @@ class Teacher:
         self._vectors: dict[str, Floats] = {}
 
     @staticmethod
-    def of(source: "AnyTeacher | Teacher | None", texts: Sequence[str]) -> "Teacher":
+    def of(source: AnyTeacher | None, texts: Sequence[str]) -> "Teacher":
         """By default, the quicker and better English teacher for English texts only."""
-        if source is None:
+        if source is None or source == "auto":
             source = ENGLISH_TEACHER if _are_english(texts) else MULTILINGUAL_TEACHER
         return source if isinstance(source, Teacher) else Teacher(source)
 
-    def encode(self, texts: Sequence[str], progress: bool | None = False) -> Floats:
+    def __call__(self, texts: Sequence[str], progress: bool | None = False) -> Floats:
         """A vector of unit length for each text. No text is encoded a second time."""
         # Texts of like lengths need the least padding.
         new = sorted((x for x in dict.fromkeys(texts) if x not in self._vectors), key=len)

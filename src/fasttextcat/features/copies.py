@@ -93,7 +93,9 @@ def text_facts(
         return TextFacts(copies, copies, corpus.sizes)
     codes, rows = _group_codes(groups), np.arange(len(corpus), dtype=np.int32)
     if len(codes) != len(rows):
-        raise InputError(f"There are {len(rows):,} texts but {len(codes):,} groups. Give one each.")
+        raise InputError(
+            f"There are {len(rows):,} texts but {len(codes):,} groups. Each text needs one."
+        )
     leaders = np.where(codes == UNLABELLED, rows, first_rows(codes))
     sizes = np.bincount(leaders, minlength=len(rows))
     # A text that everyone writes, such as "Thanks", must not join all the groups into one.

@@ -68,7 +68,7 @@ class FieldVectorizer(BaseVectorizer, stored_as="FieldVectorizer"):
             texts = dict.fromkeys(self.fields, ())
         if not has_fields(texts, list(self.fields)):
             raise InputError(
-                f"This model reads the fields {list(self.fields)} apart. Pass a dict with an "
+                f"This model needs the separate fields {list(self.fields)}. Pass a dict with an "
                 "entry for each, or give the command each as a --text column."
             )
         return as_field_texts(texts, list(self.fields))

@@ -197,7 +197,10 @@ class KNN(ProbabilityMixin, IncrementalMixin, stored_as="KNN"):
 
     def learn_batch(self, rows: Rows, targets: Targets, moved: Codes, context: FitContext) -> None:
         if self.metric != self.index_.metric:
-            raise InputError(f"The rows so far are indexed by {self.index_.metric}. Call fit.")
+            raise InputError(
+                f"metric cannot change between batches, and it was {self.index_.metric!r}. "
+                "Call fit to start again."
+            )
         earlier = renumbered(self.row_labels_, moved, targets.n_classes)
         self._take(
             self.index_.extended(rows.take(targets.sample_weight > 0)),

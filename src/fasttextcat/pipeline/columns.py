@@ -87,8 +87,8 @@ class Answerer:
         is_low = isinstance(given_least, float) and 0 < given_least < 1 / len(pipeline.classes)
         if picks_one and is_low and pipeline.rule.sums_to_one and pipeline.rule.costs is None:
             raise InputError(
-                f"--only keeps the records whose likeliest of {len(pipeline.classes):,} labels it "
-                f"names, so --min-probability {given_least} would change nothing. To cut at one "
+                f"The best of {len(pipeline.classes):,} labels is always likelier than that, "
+                f"so --min-probability {given_least} would change nothing. To cut at one "
                 f"label's probability, pass --score LABEL --min-score {given_least} instead."
             )
 

@@ -27,7 +27,9 @@ def record_on(
     column = labels if stays else as_label_column(labels)
     if (found := label_matrix(column)).multilabel != pipeline.multilabel and found.marks.nnz:
         form = "a list of labels" if pipeline.multilabel else "one label"
-        raise InputError(f"This model answers with {form} a text. Give the true labels so too.")
+        raise InputError(
+            f"This model answers with {form} for each text. Give the true labels in the same form."
+        )
     answers, truth = pipeline.answers(texts), label_matrix(column, pipeline.classes)
     check_lengths(len(truth), len(answers.reasons), "texts")
     weights = as_sample_weights(sample_weight, len(truth)) * ~truth.missing

@@ -98,7 +98,7 @@ class ParquetSink:
     def _rewrite(self, schema: pa.Schema) -> None:
         if not (isinstance(self._file.name, str) and self._file.seekable()):
             raise InputError(
-                "A kept column changes type, and Parquet that has gone down a pipe cannot. "
+                "A kept column changes type, and Parquet sent to a pipe cannot be rewritten. "
                 "Write to a file with -o, or choose another format."
             )
         self._writer.close()

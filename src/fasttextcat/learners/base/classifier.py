@@ -75,7 +75,9 @@ class Classifier(RoutingMixin):
             wanted = "a list of labels a row" if self.multilabel_ else "one label a row"
             if self.answers_as_matrix_:
                 wanted = f"a matrix of 0 and 1 in {len(self.classes_):,} columns"
-            raise InputError(f"This model answers with {wanted}. Give the true labels so too.")
+            raise InputError(
+                f"This model answers with {wanted}. Give the true labels in the same form."
+            )
 
     def fitted_state(self) -> StateDict:
         return {
