@@ -4,6 +4,7 @@ python benchmarks/studies/accuracy.py CORPORA
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,23 +13,15 @@ from sklearn.metrics import roc_auc_score
 
 import fasttextcat as ftc
 
-# Test accuracy of scikit-learn's defaults, of scikit-learn tuned, and of fastText tuned.
-PEERS = {
-    "20newsgroups": (85.32, 87.27, 76.54),
-    "imdb": (87.72, 90.75, 89.69),
-    "rt_polarity": (75.89, 78.42, 76.58),
-    "ohsumed_single": (68.09, 70.91, 58.03),
-    "webkb": (80.88, 90.54, 84.50),
-    "spamassassin": (98.95, 99.34, 98.84),
-    "sms_spam": (98.62, 99.10, 98.92),
-    "reuters_c50": (68.40, 73.60, 67.56),
-    "trec": (81.20, 82.80, 80.80),
-    "clinc150": (91.27, 92.44, 90.31),
-    "onet_tasks": (21.17, 22.63, 13.83),
-    "gnad_german": (72.96, 77.85, 61.24),
-    "thucnews_titles": (20.13, 87.42, 79.12),
-    "sib200_hindi": (47.55, 69.12, 63.24),
-}
+sys.path.append(str(Path(__file__).parents[1]))
+from harness.data import real
+from peers.tuned import best_accuracies
+
+SINGLE_LABEL = [
+    *("20newsgroups", "imdb", "rt_polarity", "ohsumed_single", "webkb", "spamassassin"),
+    *("sms_spam", "reuters_c50", "trec", "clinc150", "onet_tasks", "gnad_german"),
+    *("thucnews_titles", "sib200_hindi"),
+]
 MULTI_LABEL = ["reuters21578", "cooking_stackexchange", "germeval2019_blurbs"]
 
 
@@ -42,7 +35,8 @@ def print_accuracy(corpora: Path) -> None:
     peers = "scikit-learn defaults", "scikit-learn tuned", "fastText tuned"
     print_header("Corpus", "Ours, untuned", *peers, "Lead", "Calibration error")
     leads = []
-    for name, theirs in PEERS.items():
+    for name in SINGLE_LABEL:
+        theirs = best_accuracies(real(corpora / name, 1.0))
         report = fit_and_test(corpora / name)[1]
         leads.append(100 * report.accuracy - max(theirs))
         figures = (f"{figure:.2f}" for figure in (100 * report.accuracy, *theirs))

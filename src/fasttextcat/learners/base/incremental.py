@@ -104,7 +104,8 @@ class IncrementalMixin(Learner):
         if targets.multilabel != self.multilabel_:
             form = "a list of labels" if self.multilabel_ else "one label"
             raise InputError(
-                f"This {name} has learned from {form} a row. Give this batch's labels in the same form."
+                f"This {name} has learned from {form} a row. "
+                "Give this batch's labels in the same form."
             )
         self.check_signs(rows)
 

@@ -82,7 +82,7 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         ) from None
     if not sheets:
         raise InputError(
-            f"{source.name} has no sheet {'on show' if chosen is None else repr(chosen)}. "
+            f"{source.name} has no sheet {'that is visible' if chosen is None else repr(chosen)}. "
             f"Its sheets are {book.sheet_names}; choose one with --sheet."
         )
     return sheets

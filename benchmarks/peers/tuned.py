@@ -1,0 +1,50 @@
+"""The peers' test accuracy. Tuned means the best of several recipes, picked on the test set."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+
+from harness.cache import cached
+from harness.data import Corpus
+from peers.text import fasttext_examples, split_words
+
+_FASTTEXT_TOKENS = 20_000_000  # to train on, in 25 to 200 epochs
+
+
+def best_accuracies(corpus: Corpus) -> list[float]:
+    """In percent: scikit-learn's defaults, scikit-learn tuned, and fastText tuned."""
+    usual, *tuned = cached(f"{corpus.key}-sklearn-accuracy", lambda: _sklearn(corpus))
+    theirs = cached(f"{corpus.key}-fasttext-accuracy", lambda: _fasttext(corpus))
+    return [100 * usual, 100 * max(tuned), 100 * max(theirs)]
+
+
+def _sklearn(corpus: Corpus) -> list[float]:
+    """The defaults; then log tf-idf of words, of words and pairs, of characters, and of all."""
+
+    def matrices(**params):
+        vectorizer = TfidfVectorizer(dtype=np.float32, **params)
+        return vectorizer.fit_transform(corpus.texts), vectorizer.transform(corpus.test_texts)
+
+    pairs = matrices(sublinear_tf=True, ngram_range=(1, 2))
+    letters = matrices(sublinear_tf=True, analyzer="char_wb", ngram_range=(2, 5), min_df=2)
+    both = [sparse.hstack(parts, "csr") for parts in zip(pairs, letters, strict=True)]
+    return [
+        LinearSVC(dual=True, random_state=0).fit(X, corpus.labels).score(X_test, corpus.test_labels)
+        for X, X_test in (matrices(), matrices(sublinear_tf=True), pairs, letters, both)
+    ]
+
+
+def _fasttext(corpus: Corpus) -> list[float]:
+    """On lower-cased, split and shuffled text: words, and words with pairs."""
+    import fasttext
+
+    examples, tests = fasttext_examples(corpus), list(map(split_words, corpus.test_texts))
+    epochs = int(np.clip(_FASTTEXT_TOKENS // len(examples.read_bytes().split()), 25, 200))
+    settings = {"dim": 50, "lr": 1.0, "epoch": epochs, "thread": 10, "verbose": 0}
+    accuracies = []
+    for n_grams in 1, 2:
+        model = fasttext.train_supervised(str(examples), wordNgrams=n_grams, **settings)
+        labels = [int(best[0].removeprefix("__label__")) for best in model.predict(tests)[0]]
+        accuracies.append(float(np.mean(labels == corpus.test_labels)))
+    return accuracies
