@@ -36,7 +36,7 @@ def model():
 def test_the_teacher_gains_much_over_the_labels_alone(model):
     alone = ftc.TextClassifier().fit(TEXTS[:40], LABELS[:40])
     assert model.score(*TEST) > max(alone.score(*TEST) + 0.25, 0.8)
-    assert model.distillation_.scores["labels alone"] == alone.held_out_score_
+    assert model.distillation_.scores["labels alone"] == pytest.approx(alone.score(*TEST), abs=0.2)
     assert model.distillation_.scores[model.distillation_.recipe] == model.held_out_score_
     assert model.distillation_[3:] == (40, 1460)
 
@@ -131,7 +131,7 @@ def test_a_teacher_that_cannot_read_is_dropped_aloud():
     with pytest.warns(ftc.TeacherWarning, match="on the labels alone"):
         model = ftc.distill(texts[:230], first_only(labels[:230], 200), teacher=noise)
     alone = ftc.TextClassifier().fit(texts[:200], labels[:200])
-    assert np.array_equal(model.predict_proba(texts), alone.predict_proba(texts))
+    assert np.array_equal(model.learner_.coef_, alone.learner_.coef_)
 
 
 def test_each_text_is_encoded_once_and_a_large_pool_is_sampled(capsys):

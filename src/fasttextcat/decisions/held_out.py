@@ -61,7 +61,7 @@ def once_each(targets: Targets) -> Targets:
 
 
 def calibration_folds(
-    targets: Targets, counts: Mask, n_wanted: int, max_fits: int, seed: int
+    targets: Targets, counts: Mask, n_wanted: int, max_fits: int, seed: int, least_folds: int = 3
 ) -> list[Fold]:
     """The first folds that give a score to about `n_wanted` of the rows that count.
 
@@ -69,7 +69,7 @@ def calibration_folds(
     Rare labels need the larger parts.
     """
     is_small = np.count_nonzero(counts) < n_wanted
-    n_folds = 3 if is_small and not targets.multilabel else 5
+    n_folds = least_folds if is_small and not targets.multilabel else 5
     most_rows, n_scored = max(_MAX_SCORES // targets.n_outputs, 1000), 0
     every = split_into_folds(assign_folds(targets, n_folds, seed))
     folds: list[Fold] = []

@@ -33,6 +33,7 @@ from fasttextcat.pipeline.trainer import Trainer
 MAX_UNLABELLED = 20_000
 ALONE, DIRECT, SPREAD = "labels alone", "teacher", "teacher and neighbours"
 
+_FOLDS = 5  # a model without a third of so few labels would be much worse than the final one
 # Held-out texts by which the labels alone must win, since among a few texts a small loss is likely
 # to be chance. A teacher that does not seem to read the texts must itself win by as many.
 _HEAD_START = 3
@@ -116,7 +117,7 @@ def distill(
     """
     check_integer("max_unlabelled", max_unlabelled, 1)
     student, descriptions = as_classifier(model), _descriptions(classes)
-    trainer = trainer_for(student)
+    trainer = replace(trainer_for(student), least_folds=_FOLDS)
     column = stack_texts([as_training_texts(texts)])
     if labels is None and not descriptions:
         raise InputError("Give labels for some of the texts, or the classes' names as classes.")

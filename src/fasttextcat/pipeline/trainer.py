@@ -64,6 +64,7 @@ class Trainer:
     costs: Mapping[Label, float] | None
     seed: int
     moves_boundary: bool = True
+    least_folds: int = 3
     backend: Backend[Any] = field(default_factory=LocalBackend)
     guess: Callable[[Array, Targets], Targets] | None = None
 
@@ -182,7 +183,9 @@ class Trainer:
     ) -> HeldOut:
         """Each text's copies count once. For single-label data, the starts of some come too."""
         counted = once_each(targets)
-        folds = calibration_folds(targets, counted.sample_weight > 0, n_wanted, max_fits, self.seed)
+        folds = calibration_folds(
+            targets, counted.sample_weight > 0, n_wanted, max_fits, self.seed, self.least_folds
+        )
         lengths = corpus.sizes
 
         def score(fit: FoldFit) -> list[tuple[Array, ...]]:
