@@ -5,9 +5,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from harness.cache import cached
+import fasttextcat as ftc
+from harness.cache import cached, cached_file
 from harness.data import Corpus
-from peers.text import fasttext_examples, split_words
 
 _FASTTEXT_TOKENS = 20_000_000  # to train on, in 25 to 200 epochs
 
@@ -36,10 +36,17 @@ def _sklearn(corpus: Corpus) -> list[float]:
 
 
 def _fasttext(corpus: Corpus) -> list[float]:
-    """On lower-cased, split and shuffled text: words, and words with pairs."""
+    """Words, and words with pairs. It gets our tokens, since it splits only at spaces."""
     import fasttext
 
-    examples, tests = fasttext_examples(corpus), list(map(split_words, corpus.test_texts))
+    def write(path):
+        lines = map("__label__{} {}\n".format, corpus.labels, tokens(corpus.texts))
+        path.write_text("".join(lines), "utf-8")
+
+    def tokens(texts):
+        return [" ".join(ftc.tokenize(text)) for text in texts]
+
+    examples, tests = cached_file(f"{corpus.key}-tokens.txt", write), tokens(corpus.test_texts)
     epochs = int(np.clip(_FASTTEXT_TOKENS // len(examples.read_bytes().split()), 25, 200))
     settings = {"dim": 50, "lr": 1.0, "epoch": epochs, "thread": 10, "verbose": 0}
     accuracies = []
