@@ -32,12 +32,13 @@ def test_active_round(row, corpus, exhaustive, target):
 
 @on("zipf_long", "20newsgroups")
 def test_em_fit(row, corpus):
+    """The textbook method on both sides, so ours makes no check on held-out labels."""
     texts, labels = corpus.texts, corpus.labels
     is_known = np.zeros(len(labels), bool)
     for label in np.unique(labels):
         is_known[np.flatnonzero(labels == label)[:LABELS_A_CLASS]] = True
     some_labels = np.where(is_known, labels, None).tolist()
-    model = ftc.TextClassifier(learner=ftc.EM(max_iter=EM_STEPS, tol=0), n_jobs=1)
+    model = ftc.TextClassifier(learner=ftc.EM(max_iter=EM_STEPS, tol=0, n_checks=0), n_jobs=1)
 
     def learning(run):
         return Job(run, lambda predict: predict(corpus.test_texts))

@@ -41,7 +41,7 @@ def naive_em(X, labels, weight, n_rounds, smoothing=0.3):
 def test_em_takes_the_steps_of_a_naive_version(n_classes, weight):
     X, y = unit_rows_and_labels(n_classes=n_classes)
     some = first_of_each(y.tolist(), 3)
-    found = ftc.EM(weight, max_iter=4, tol=0).fit(X, some).predict_proba(X)
+    found = ftc.EM(weight, max_iter=4, tol=0, n_checks=0).fit(X, some).predict_proba(X)
     np.testing.assert_allclose(found, naive_em(X.toarray(), some, weight, 4), atol=1e-4)
 
 
@@ -49,7 +49,7 @@ def test_em_takes_the_steps_of_a_naive_version(n_classes, weight):
 def test_each_label_is_learned_as_its_own_problem_would_be(kind):
     X, label_sets = rows_and_label_sets(n_classes=3, length=60)
     some = label_sets[:40] + [None] * 200
-    learner = ftc.EM(tol=0) if kind is ftc.EM else kind()
+    learner = ftc.EM(tol=0, n_checks=0) if kind is ftc.EM else kind(n_checks=0)
     together = learner.fit(X, some).decision_function(X)
     for label in range(3):
         alone = learner.fit(X, [None if s is None else label in s for s in some])

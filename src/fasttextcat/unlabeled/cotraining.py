@@ -22,6 +22,7 @@ class TwoBayesViews(TwoViews):
         unlabelled_weight: float = 1.0,
         smoothing: float = 0.3,
         max_iter: int = 10,
+        n_checks: int = 3,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -29,6 +30,7 @@ class TwoBayesViews(TwoViews):
         self.unlabelled_weight = unlabelled_weight
         self.smoothing = smoothing
         self.max_iter = max_iter
+        self.n_checks = n_checks
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -57,8 +59,45 @@ class TwoBayesViews(TwoViews):
 
 
 class CoEM(TwoBayesViews, stored_as="CoEM"):
-    """Each view in turn learns from the other's probabilities for all unlabelled rows (Nigam and
-    Ghani, 2000). The guesses keep the classes' shares of the labels.
+    """Two naive Bayes views that learn from each other's probabilities for all unlabelled rows.
+
+    The method is Nigam and Ghani's (2000). The guesses keep the classes' shares of the labels.
+    The label None marks an unlabelled row. No value of the matrix may be negative.
+
+    Parameters
+    ----------
+    views : pair of str, pair of column sets, or None, default=None
+        Two field names, also as "text,links"; two sets of a matrix's columns, each a slice, a
+        mask or a list; or None for a random split of the terms.
+    unlabelled_weight : float, default=1.0
+        What an unlabelled row counts for, where a labelled one counts 1. 0 ignores them.
+    smoothing : float, default=0.3
+        The share of each class's distribution of terms that is uniform.
+    max_iter : int, default=10
+        The rounds, in each of which both views take a turn.
+    n_checks : int, default=3
+        The most fits that it makes to learn, on held-out labels, whether the unlabelled rows
+        help. 0 trusts them unchecked, as the textbook method does.
+    random_state : int or None, default=0
+        The seed of the random split.
+    n_jobs : int or None, default=None
+        The most threads to use; None for all cores. It changes no result.
+
+    Attributes
+    ----------
+    unlabelled_share_ : float
+        The share of the final weights that the unlabelled rows helped to learn: 0 is the model of
+        the labels alone, and 1 is the textbook method's.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    coef_ : ndarray of shape (n_classes, n_features)
+        The weights; one row for two exclusive classes.
+    intercept_ : ndarray of shape (n_classes,)
+        The bias of each row of `coef_`.
+    n_features_in_ : int
+        The columns of the training matrix.
+    n_iter_ : int
+        The rounds of the final fit.
     """
 
     short_names = ("co-em",)
@@ -73,9 +112,46 @@ class CoEM(TwoBayesViews, stored_as="CoEM"):
 
 
 class CoTraining(TwoBayesViews, stored_as="CoTraining"):
-    """Each view in turn labels the rows that it is surest of, and both learn from them (Blum and
-    Mitchell, 1998). The batches grow, keep the classes' shares of the labels, and cover nearly all
-    unlabelled rows in `max_iter` rounds.
+    """Two naive Bayes views that take turns to label the rows that they are surest of.
+
+    The method is Blum and Mitchell's (1998). The batches grow, keep the classes' shares of the
+    labels, and cover nearly all unlabelled rows in `max_iter` rounds. The label None marks an
+    unlabelled row. No value of the matrix may be negative.
+
+    Parameters
+    ----------
+    views : pair of str, pair of column sets, or None, default=None
+        Two field names, also as "text,links"; two sets of a matrix's columns, each a slice, a
+        mask or a list; or None for a random split of the terms.
+    unlabelled_weight : float, default=1.0
+        What an unlabelled row counts for, where a labelled one counts 1. 0 ignores them.
+    smoothing : float, default=0.3
+        The share of each class's distribution of terms that is uniform.
+    max_iter : int, default=10
+        The rounds, in each of which both views take a turn.
+    n_checks : int, default=3
+        The most fits that it makes to learn, on held-out labels, whether the unlabelled rows
+        help. 0 trusts them unchecked, as the textbook method does.
+    random_state : int or None, default=0
+        The seed of the random split.
+    n_jobs : int or None, default=None
+        The most threads to use; None for all cores. It changes no result.
+
+    Attributes
+    ----------
+    unlabelled_share_ : float
+        The share of the final weights that the unlabelled rows helped to learn: 0 is the model of
+        the labels alone, and 1 is the textbook method's.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    coef_ : ndarray of shape (n_classes, n_features)
+        The weights; one row for two exclusive classes.
+    intercept_ : ndarray of shape (n_classes,)
+        The bias of each row of `coef_`.
+    n_features_in_ : int
+        The columns of the training matrix.
+    n_iter_ : int
+        The rounds of the final fit.
     """
 
     short_names = ("co-training",)

@@ -24,8 +24,42 @@ _MOMENTUM = 0.8
 class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
     """Makes two views agree on all unlabelled rows at every step, while both fit the labels.
 
-    unlabelled_weight: what all unlabelled rows count for, where all labelled ones count 1.
-    C: the inverse of the penalty on squared weights. The default suits rows of unit length.
+    The label None marks an unlabelled row. No value of the matrix may be negative.
+
+    Parameters
+    ----------
+    views : pair of str, pair of column sets, or None, default=None
+        Two field names, also as "text,links"; two sets of a matrix's columns, each a slice, a
+        mask or a list; or None for a random split of the terms.
+    unlabelled_weight : float, default=1.0
+        What all unlabelled rows count for, where all labelled ones count 1. 0 ignores them.
+    C : float, default=100.0
+        The inverse of the penalty on squared weights. The default suits rows of unit length.
+    max_iter : int, default=30
+        The steps of gradient descent.
+    n_checks : int, default=3
+        The most fits that it makes to learn, on held-out labels, whether the unlabelled rows
+        help. 0 trusts them unchecked, as the textbook method does.
+    random_state : int or None, default=0
+        The seed of the random split.
+    n_jobs : int or None, default=None
+        The most threads to use; None for all cores. It changes no result.
+
+    Attributes
+    ----------
+    unlabelled_share_ : float
+        The share of the final weights that the unlabelled rows helped to learn: 0 is the model of
+        the labels alone, and 1 is the textbook method's.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    coef_ : ndarray of shape (n_classes, n_features)
+        The weights; one row for two exclusive classes.
+    intercept_ : ndarray of shape (n_classes,)
+        The bias of each row of `coef_`.
+    n_features_in_ : int
+        The columns of the training matrix.
+    n_iter_ : int
+        The steps of the final fit.
     """
 
     short_names = ("gradient-co-training",)
@@ -37,6 +71,7 @@ class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
         unlabelled_weight: float = 1.0,
         C: float = 100.0,
         max_iter: int = 30,
+        n_checks: int = 3,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -44,6 +79,7 @@ class GradientCoTraining(TwoViews, stored_as="GradientCoTraining"):
         self.unlabelled_weight = unlabelled_weight
         self.C = C
         self.max_iter = max_iter
+        self.n_checks = n_checks
         self.random_state = random_state
         self.n_jobs = n_jobs
 

@@ -1,5 +1,6 @@
 """The base of the learners that see each row in two ways."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,14 +16,16 @@ from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.unlabeled.base import SemiSupervised
 from fasttextcat.unlabeled.beliefs import View
 
-Views = Any  # field names, or slices, masks or lists of columns
+Columns = slice | Collection[int] | Array  # an array may be a mask
+Views = str | Sequence[str] | Sequence[Columns] | None
 
 
 class TwoViews(SemiSupervised):
     """`views` is two field names, two sets of columns, or None for a random split of the terms."""
 
-    views: Views
+    views: Any  # `Views`, once `check_params` has passed
     random_state: int | None
+    _keeps_shares = True
 
     @property
     def traits(self) -> Traits:
@@ -45,7 +48,7 @@ class TwoViews(SemiSupervised):
             )
         return [np.array(context.vectorizer.field_columns[name]) for name in self.traits.fields]
 
-    def _pair(self) -> Views:
+    def _pair(self) -> Any:
         """Names may come as "text,links", as on the command line."""
         is_listing = isinstance(self.views, str)
         return [name.strip() for name in self.views.split(",")] if is_listing else self.views
@@ -83,7 +86,7 @@ def _storable(view: object) -> object:
     return np.array(sorted(view)) if isinstance(view, range | set | frozenset) else view
 
 
-def _checked_columns(view: Views, n_terms: int) -> Array:
+def _checked_columns(view: Columns, n_terms: int) -> Array:
     chosen = list(view) if isinstance(view, set | frozenset) else view
     try:
         columns = np.unique(np.arange(n_terms)[chosen if type(chosen) is slice else np.r_[chosen]])
