@@ -64,7 +64,8 @@ def test_answers_survive_a_kill_and_go_straight_to_train(name, labelling, jsonl,
     assert ftc.read(path).labels == ["spam", "ok", "Müll"]
     model = tmp_path / "active.ftc"
     with labelling(pool, "-o", path, "--model", model, until="3 labelled, 1 skipped") as terminal:
-        terminal.press("3/SP\r", "No text is left")
+        terminal.press("3", "4 labelled")
+        terminal.press("/SP\r", "No text is left")
         terminal.press("q", "active.ftc (")
         assert terminal.child.wait() == 0
     saved = ftc.read(path)
@@ -79,7 +80,9 @@ def test_answers_survive_a_kill_and_go_straight_to_train(name, labelling, jsonl,
 def test_several_labels_a_text(name, labelling, jsonl, examples, tmp_path):
     pool, path = jsonl("pool.jsonl", text=examples[0]), tmp_path / name
     with labelling(pool, "-o", path, "--classes", "a,b", "--multi-label") as terminal:
-        terminal.press("\r12\r122\r", "3 labelled")
+        terminal.press("\r", "1 labelled")
+        terminal.press("12\r", "2 labelled")
+        terminal.press("122\r", "3 labelled")
     with labelling(pool, "-o", path) as terminal:
         terminal.press("2\r", "4 labelled")
     assert ftc.read(path).labels == [[], ["a", "b"], ["a"], ["b"]]
@@ -151,3 +154,14 @@ def test_the_model_waits_for_two_classes_and_knows_its_columns(labelling, comman
     ftc.TextClassifier().fit(["one", "two"], [1, 2]).save(tmp_path / "m.ftc")
     assert "was not made from" in command("label", *options).err
     assert "needs a terminal" in command("label", *options, "--overwrite").err
+
+
+def test_a_model_that_appears_while_labelling_is_not_replaced(labelling, jsonl, tmp_path):
+    pool, path = jsonl("pool.jsonl", text=["parcel", "card", "lost card"]), tmp_path / "labels.csv"
+    path.write_text("label,text\na,parcel\nb,card\n")
+    with labelling(pool, "-o", path, "--model", tmp_path / "m.ftc", until="accepts") as terminal:
+        (tmp_path / "m.ftc").write_text("another's")
+        terminal.press("\r", "3 labelled")
+        terminal.press("q", "was not made from")
+    assert (tmp_path / "m.ftc").read_text() == "another's"
+    assert path.read_text().endswith("\nb,lost card\n")

@@ -57,7 +57,7 @@ def test_ctrl_z_ends_the_input(monkeypatch):
         return typed.pop()
 
     monkeypatch.setattr(click, "getchar", getchar)
-    keys = keyboard.windows_keys()
+    keys = keyboard.windows_keys(lambda: True)
     assert [next(keys) for _ in range(3)] == ["1", keyboard.UP, keyboard.END_OF_INPUT]
 
 

@@ -1,3 +1,6 @@
+import doctest
+import pickle
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -203,3 +206,51 @@ def test_uncertainty_is_that_of_the_learners_own_probabilities(learner):
     np.testing.assert_allclose(np.exp(surest), probabilities.max(axis=1), rtol=1e-4)
     entropy = scipy.stats.entropy(probabilities, axis=1)
     np.testing.assert_allclose(-priorities("entropy", scores, learner, None), entropy, atol=1e-4)
+
+
+@pytest.mark.parametrize("is_pending", [False, True], ids=["after teach", "after query"])
+@pytest.mark.parametrize("whole_pool", [50, 20_000], ids=["in slices", "whole"])
+def test_a_pickle_goes_on_with_the_same_queries(whole_pool, is_pending, monkeypatch):
+    for name, value in ("_WHOLE_POOL", whole_pool), ("_LEAST_SLICE", 40), ("_SHORTLIST", 36):
+        monkeypatch.setattr(module, name, value)
+    texts, labels = texts_and_labels(n_rows=600)
+    keywords = {"unseen": iter(texts[0].split()[:1])}
+    active = ftc.ActiveLearner(iter(texts), keywords=keywords, random_state=None)
+    active.forget(rounds(active, labels, 9, 5)[:3])
+    active.skip(active.query(2))
+    if is_pending:
+        active.query(5)
+    saved = pickle.dumps(active)
+    copy = pickle.loads(saved)
+    assert rounds(copy, labels, 6, 5) == rounds(active, labels, 6, 5)
+    assert (copy.labels, copy.n_left) == (active.labels, active.n_left)
+    np.testing.assert_array_equal(
+        copy.model.predict_proba(texts), active.model.predict_proba(texts)
+    )
+    assert saved.count(b"fasttextcat.") == saved.count(b"fasttextcat.pickles")
+
+
+def test_a_pickle_has_the_pool_as_it_was_given():
+    texts, labels = texts_and_labels()
+    table = {"body": list(texts), "amount": np.arange(len(texts)) / 2}
+    active = ftc.ActiveLearner(table)
+    assert len(pickle.loads(pickle.dumps(active)).query(3)) == 3
+    rounds(active, labels, 2)
+    table["body"].reverse()
+    assert rounds(pickle.loads(pickle.dumps(active)), labels, 2) == rounds(active, labels, 2)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_classes_are_ranked_as_a_plain_fit_ranks_them(n_classes):
+    active, _, shares = taught(n_classes)
+    for row in range(10):
+        expected = [f"class {code}" for code in np.argsort(-shares[row])]
+        assert list(active.class_scores(60 + row)) == expected
+    assert ftc.ActiveLearner(["a text"]).class_scores(0) == {}
+    with pytest.raises(ftc.InputError, match="row"):
+        active.class_scores(400)
+
+
+def test_the_example_runs():
+    results = doctest.testmod(module)
+    assert results.failed == 0 < results.attempted

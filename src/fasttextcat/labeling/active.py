@@ -1,11 +1,14 @@
 """Active learning: the model chooses the texts to label (Lewis and Gale, 1994)."""
 
-from collections.abc import Iterable, Mapping
+import copy
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fasttextcat import pickles
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Label, Labels
 from fasttextcat._base.estimator import clone
@@ -19,11 +22,12 @@ from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.features import recipe
 from fasttextcat.features.fields import common_params
 from fasttextcat.features.vectorizer import Vectorizer
+from fasttextcat.io import TextColumn
 from fasttextcat.labeling import strategies
 from fasttextcat.labeling.agreement import agreement
-from fasttextcat.labeling.keywords import Leads
+from fasttextcat.labeling.keywords import Keywords, Leads
 from fasttextcat.labeling.pool import Pool, PoolBackend
-from fasttextcat.labeling.strategies import STRATEGIES, interleaved, lowest
+from fasttextcat.labeling.strategies import STRATEGIES, Strategy, interleaved, lowest
 from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.pipeline.backend import on_rows
@@ -40,9 +44,56 @@ _FEWEST_RECENT = 30
 class ActiveLearner:
     """Asks for the labels that teach most: `query` some rows of the pool, `teach` their labels.
 
-    `learner` is any learner, or a whole `TextClassifier`. `keywords`, a list or a dict of lists by
-    label, finds the first texts. `relevant` is the label that relevance sampling looks for.
-    `exhaustive` scores all of a large pool in each round, in place of a shortlist and a slice.
+    It can be pickled, and then goes on with the same queries. The pickle holds the pool's texts.
+
+    Parameters
+    ----------
+    texts : iterable of str, or a data frame
+        The pool. A row is a position in it.
+    learner : learner, TextClassifier or None, default=None
+        The model that chooses and learns; None for the default one.
+    vectorizer : Vectorizer or None, default=None
+        The features; None to suit them to the pool.
+    strategy : str, default="margin"
+        Which texts come first. "margin": the smallest gap between the best two classes, or of
+        several labels, the label nearest its boundary. "least_confident": the least likely best
+        answer. "entropy": the most even probabilities. "both_sides": as "margin", with half of a
+        batch from each side of the boundary. "relevance": the highest score for `relevant`.
+        "random": any.
+    keywords : list of str, dict of such lists by label, or None, default=None
+        Words that find the first texts, which matters when a class is rare.
+    relevant : label or None, default=None
+        What "relevance" looks for; by default the second of two classes, or else any class.
+    exhaustive : bool, default=False
+        Whether each round scores all of a pool of over 20,000 texts, and not just a part.
+    random_state : int or None, default=0
+        The seed of the order of texts that are otherwise equal.
+    n_jobs : int or None, default=None
+        The most threads to use; None for the learner's own setting. It changes no result.
+
+    Attributes
+    ----------
+    labels : dict
+        The label of each row that has been taught.
+    n_left : int
+        The rows that are neither labelled nor skipped.
+    model : TextClassifier
+        A classifier of the labels so far.
+    stability : float or None
+        How little the latest labels changed the answers, up to 1.
+    should_stop : bool
+        Whether they have all but stopped changing them, or no row is left.
+
+    Examples
+    --------
+    >>> import fasttextcat as ftc
+    >>> pool = ["late parcel", "wrong invoice", "parcel lost", "invoice for a parcel"]
+    >>> active = ftc.ActiveLearner(pool)
+    >>> active.teach([0, 1], ["delivery", "billing"])
+    >>> [pool[row] for row in active.query(1)]
+    ['invoice for a parcel']
+    >>> list(active.class_scores(2))
+    ['delivery', 'billing']
     """
 
     _targets: Targets | None
@@ -56,8 +107,8 @@ class ActiveLearner:
         learner: AnyLearner = None,
         vectorizer: Vectorizer | None = None,
         *,
-        strategy: str = "margin",
-        keywords: Iterable[str] | Mapping[Labels, Iterable[str]] | None = None,
+        strategy: Strategy = "margin",
+        keywords: Keywords | None = None,
         relevant: Label | None = None,
         exhaustive: bool = False,
         random_state: int | None = 0,
@@ -70,20 +121,22 @@ class ActiveLearner:
         if vectorizer is not None:
             self._template.set_params(vectorizer=vectorizer)
         self.n_jobs = self._template.n_jobs = self._template.n_jobs if n_jobs is None else n_jobs
+        self._texts, self._seed = _snapshot(texts), seed_of(random_state)
         self._trainer = trainer_for(self._template)
         features, traits = self._trainer.vectorizer, self._trainer.learner.traits
         with threads.thread_limit(self.n_jobs):
-            self._corpus = corpus = features.tokenize(texts)
+            self._corpus = corpus = features.tokenize(self._texts)
             # Pairs and subwords slow each round, and pay only where words are few.
             is_sparse = len(corpus) <= _WHOLE_POOL and recipe.subword_range(corpus)
             if self._template.vectorizer is None and not (is_sparse or traits.fixed_features):
                 features = clone(features, ngram_range=(1, 1), subwords=None)
-            self._pool = Pool(corpus, features, seed_of(random_state))
+            self._pool = Pool(corpus, features, self._seed)
         if traits.fixed_features or traits.unlabelled or traits.fields or traits.keywords:
             self._pool.admit_all_terms()
         self._leads = None if keywords is None else Leads(self._pool, keywords)
         self._labels: dict[int, Labels] = {}
         self._skipped: set[int] = set()
+        self._batches: list[Array] = []  # those that brought new terms, and so set their order
         self._shortlist, self._cursor, self._n_labels_at_sweep = np.empty(0, np.int64), 0, 0
         self._changed(None)
 
@@ -98,7 +151,18 @@ class ActiveLearner:
         return int(np.count_nonzero(self._pool.is_open))
 
     def query(self, n_rows: int = 1) -> Array:
-        """The positions in the pool that are best labelled next. Fewer come only near its end."""
+        """Choose the texts that are best labelled next.
+
+        Parameters
+        ----------
+        n_rows : int, default=1
+            How many. Fewer come only near the end of the pool.
+
+        Returns
+        -------
+        ndarray of int
+            Their positions in the pool, best first.
+        """
         check_integer("n_rows", n_rows)
         n_rows = min(n_rows, len(self._pool))
         n_ranked = 3 * n_rows + 20  # some will be near copies
@@ -115,8 +179,41 @@ class ActiveLearner:
             chosen = self._pool.filled(chosen, n_rows)
         return self._pool.rows[chosen]
 
+    def class_scores(self, row: int) -> dict[Label, float]:
+        """Rank the classes for one text of the pool, by the model that chooses the queries.
+
+        Parameters
+        ----------
+        row : int
+            The text's position in the pool.
+
+        Returns
+        -------
+        dict
+            Each class's score, likeliest first; empty until two different answers are taught.
+            Scores are not probabilities. Of several labels, those above 0 apply.
+        """
+        check_integer("row", row, 0, len(self._pool) - 1)
+        if not self._can_learn:
+            return {}
+        with threads.thread_limit(self.n_jobs):
+            learner = self._current_learner()
+            [scores] = learner.score_rows(self._pool.narrowed(self._pool.places[[row]]))
+        if len(scores) < len(learner.classes_):
+            scores = np.r_[-scores, scores]
+        order = np.argsort(-scores, kind="stable")
+        return dict(zip(learner.classes_[order].tolist(), scores[order].tolist(), strict=True))
+
     def teach(self, rows: ArrayLike, labels: Labels) -> None:
-        """Takes a label, or a list of labels, for each row. A second label replaces the first."""
+        """Learn the labels of some rows. A row's second label replaces its first.
+
+        Parameters
+        ----------
+        rows : int or array-like of int
+            Positions in the pool, whether or not `query` chose them.
+        labels : sequence
+            A label, or a list of labels, for each row. New classes may come at any time.
+        """
         rows, column = self._checked(rows), as_label_column(labels if np.ndim(rows) else [labels])
         if getattr(column, "ndim", 1) == 2:
             column = [np.flatnonzero(marks).tolist() for marks in column]
@@ -125,18 +222,30 @@ class ActiveLearner:
         given = column.tolist() if isinstance(column, np.ndarray) else column
         copies = [list(x) if isinstance(x, list | set | np.ndarray) else x for x in given]
         self._take(self._labels | dict(zip(rows.tolist(), copies, strict=True)))
-        self._pool.admit_terms(self._pool.places[rows])
+        self._admit(rows)
         self._pool.close(self._pool.places[rows])
 
     def skip(self, rows: ArrayLike) -> None:
-        """Never asks for these rows again."""
+        """Never ask for these rows again.
+
+        Parameters
+        ----------
+        rows : int or array-like of int
+            Positions in the pool.
+        """
         rows = self._checked(rows)
         self._skipped.update(rows.tolist())
         self._pool.close(self._pool.places[rows])
         self._scored = None
 
     def forget(self, rows: ArrayLike) -> None:
-        """Takes back the labels or skips of these rows."""
+        """Take back the labels or skips of these rows.
+
+        Parameters
+        ----------
+        rows : int or array-like of int
+            Positions in the pool.
+        """
         dropped = set(self._checked(rows).tolist())
         self._take({row: label for row, label in self._labels.items() if row not in dropped})
         self._skipped -= dropped
@@ -180,6 +289,46 @@ class ActiveLearner:
     def should_stop(self) -> bool:
         """Whether new labels have all but stopped changing the answers, or no row is left."""
         return not self.n_left or (self.stability or 0) >= _STABLE
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The pickle holds the arguments and what was done, in rows. All else is made again."""
+        rows = self._pool.rows
+        arguments = {
+            "texts": list(self._texts) if isinstance(self._texts, TextColumn) else self._texts,
+            "learner": self._template,
+            "strategy": self.strategy,
+            "keywords": self._leads and self._leads.words,
+            "relevant": self.relevant,
+            "exhaustive": self.exhaustive,
+            "random_state": self._seed,
+            "n_jobs": self.n_jobs,
+        }
+        state = {
+            "arguments": arguments,
+            "labels": self._labels,
+            "skipped": sorted(self._skipped),
+            "batches": [batch.tolist() for batch in self._batches],
+            "shortlist": rows[self._shortlist],
+            "sweep": (self._cursor, self._n_labels_at_sweep),
+            "scored": None if self._scored is None else rows[self._scored[0]],
+        }
+        return pickles.blank, ("ActiveLearner",), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ActiveLearner.__init__(self, **state["arguments"])
+        for batch in state["batches"]:
+            self._admit(self._checked(batch))
+        self.teach(list(state["labels"]), list(state["labels"].values()))
+        self.skip(state["skipped"])
+        self._shortlist = self._pool.places[state["shortlist"]]
+        self._cursor, self._n_labels_at_sweep = state["sweep"]
+        if state["scored"] is not None:
+            with threads.thread_limit(self.n_jobs):
+                self._scored = self._score(self._pool.places[state["scored"]])
+
+    def _admit(self, rows: Array) -> None:
+        if self._pool.admit_terms(self._pool.places[rows]):
+            self._batches.append(rows)
 
     @property
     def _can_learn(self) -> bool:
@@ -280,3 +429,17 @@ class ActiveLearner:
                 f"There is no row {outside[0]} in a pool of {len(self._pool):,} texts."
             )
         return given.astype(np.int64)
+
+
+pickles.KINDS["ActiveLearner"] = ActiveLearner
+
+
+def _snapshot(texts: TextInput) -> TextInput:
+    """The texts as they are now, in a form that can be read again. No string is copied."""
+    if isinstance(texts, Mapping):
+        return {name: _snapshot(column) for name, column in texts.items()}
+    if isinstance(texts, Iterable) and not (
+        hasattr(texts, "__getitem__") or isinstance(texts, Set)
+    ):
+        return list(texts)
+    return copy.copy(texts) if isinstance(texts, list) or hasattr(texts, "ndim") else texts

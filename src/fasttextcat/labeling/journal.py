@@ -2,33 +2,65 @@
 
 import json
 import os
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
-from fasttextcat._base.arrays import Json, Labels
+from fasttextcat._base.arrays import Labels
 from fasttextcat.errors import InputError
 from fasttextcat.io import read
-from fasttextcat.io.options import format_and_codec
+from fasttextcat.io.options import fold, format_and_codec
+from fasttextcat.labeling.layout import SEPARATORS, Layout, layout_of, new_layout
 
-_SEPARATORS = {"jsonl": None, "csv": ",", "tsv": "\t"}
 _OPENING = b'{"id": '
 
 
 class Journal:
-    """Records of `id`, `text`, and `label` or `labels`, as JSON Lines, CSV or TSV.
+    """Records of a text and its `label` or `labels`, as JSON Lines, CSV or TSV.
 
     Records are only ever added at the end, so whatever else the file holds stays as it is.
+
+    Parameters
+    ----------
+    path : str
+        The file, which need not exist.
+    format : {"jsonl", "csv", "tsv"} or None, default=None
+        By default, the extension decides.
+    text_column : str or None, default=None
+        Where the texts are, if the file has no column `text`.
+    label_separator, label_case
+        As for `read`.
+
+    Attributes
+    ----------
+    texts, labels : list
+        The records that the file held when it was opened.
+    multilabel : bool or None
+        Whether their labels are lists; None if nothing shows it.
+    notices : list of str
+        What the user should know of the file.
     """
 
-    def __init__(self, path: str, format: str | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        format: Literal["jsonl", "csv", "tsv"] | None = None,
+        *,
+        text_column: str | None = None,
+        label_separator: str | None = None,
+        label_case: str = "auto",
+    ) -> None:
         named, codec = format_and_codec(path)
-        self.path, self.format = path, format or named
-        if self.format not in _SEPARATORS or codec or path.endswith(".json"):
+        self.path, self.format = path, format or named or ""
+        if self.format not in SEPARATORS or codec or path.endswith(".json"):
             raise InputError(f"Labels go to a file ending in .jsonl, .csv or .tsv, not to {path}.")
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError(f"{path} is not a file. Name a file for the labels.")
         self.notices: list[str] = []
-        self._separator = _SEPARATORS[self.format]
+        self._text_column = text_column
+        self._options = {"label_separator": label_separator, "label_case": label_case}
+        self._layout: Layout | None = None  # of the records that were there
         self._ends: list[int] = []  # the file's size before each record added here
         self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
         try:
@@ -39,16 +71,20 @@ class Journal:
             raise
 
     def add(self, identity: object, text: str, label: Labels) -> None:
-        """Returns once the record is on disk. After an error, the file is as it was."""
-        record = {"id": identity, "text": text, _label_field(isinstance(label, list)): label}
+        """Add a record, and return once it is on disk. After an error, the file is as it was.
+
+        Parameters
+        ----------
+        identity : object
+            The text's identifier, which is saved if the file has a column `id`.
+        text : str
+        label : label, list of labels, or None
+        """
+        layout = self._layout or new_layout(self.format, isinstance(label, list))
         size = self._file.seek(0, os.SEEK_END)
         self._file.seek(max(size - 1, 0))
-        data = b"" if self._file.read(1) in b"\n" else b"\n"
-        if self._separator and not size:
-            # In TSV, a quoted name tells readers that quotes are not plain text.
-            names = [f'"{name}"' if self.format == "tsv" else name for name in record]
-            data += (self._separator.join(names) + "\n").encode()
-        data += self._line(record)
+        data = b"" if self._file.read(1) in b"\n" else layout.line_end
+        data += (b"" if size else layout.header()) + layout.line(identity, text, label)
         try:
             while data:
                 data = data[self._file.write(data) :]
@@ -59,28 +95,17 @@ class Journal:
         self._ends.append(size)
 
     def take_back(self) -> None:
-        """Removes the last record that was added."""
+        """Remove the last record that was added."""
         self._file.truncate(self._ends.pop())
         os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        """Leaves no empty file behind."""
+        """Close the file, and remove it if it is empty."""
         is_empty = not self._file.seek(0, os.SEEK_END)
         self._file.close()
         if is_empty:
             with suppress(OSError):
                 os.remove(self.path)
-
-    def _line(self, record: Json) -> bytes:
-        if self._separator is None:
-            return (json.dumps(record, ensure_ascii=False, default=str) + "\n").encode(
-                errors="backslashreplace"
-            )
-        from fasttextcat.io import arrow
-        from fasttextcat.io.writing import rendering
-
-        cells = {name: arrow.from_strings([_cell(value)]) for name, value in record.items()}
-        return bytes(arrow.text_bytes(rendering.delimited_lines(cells, self._separator)))
 
     def _lock(self) -> None:
         """Two writers would cut each other's records off at an undo."""
@@ -94,7 +119,7 @@ class Journal:
 
     def _read(self) -> tuple[list[str], list[Labels], bool | None]:
         content = Path(self.path).read_bytes()
-        torn = b"" if self._separator else _torn_record(content)
+        torn = _torn_record(content) if self.format == "jsonl" else b""
         if not torn:
             return self._records(content)
         self._file.truncate(len(content) - len(torn))
@@ -106,23 +131,16 @@ class Journal:
             raise
 
     def _records(self, content: bytes) -> tuple[list[str], list[Labels], bool | None]:
-        if not content.strip():
+        if not content.removeprefix(BOM_UTF8).strip():
             self._file.truncate(0)  # so that the first record brings the header
             return [], [], None
-        multilabel = None
-        if self._separator:
-            header = content.splitlines()[0].decode("utf-8-sig", "replace").replace('"', "")
-            names = header.split(self._separator)
-            multilabel = names[-1] == "labels"
-            if names != ["id", "text", _label_field(multilabel)]:
-                raise InputError(
-                    f"{self.path} exists, and its columns are not id{self._separator}text"
-                    f"{self._separator}label. Choose another file for the labels."
-                )
-        known = read(self.path, label=True, format=self.format, quote='"')
+        self._layout = layout = layout_of(self.path, self.format, content, self._text_column)
+        known = read(
+            self.path, layout.text, layout.label, format=self.format, id=False, **self._options
+        )
         self.notices += known.notices
-        if multilabel is None and known.labels:
-            multilabel = isinstance(known.labels[0], list)
+        given = (isinstance(label, list) for label in known.labels if label is not None)
+        multilabel = next(given, fold(layout.label) == "labels" or None)
         return list(known.texts), known.labels, multilabel
 
 
@@ -135,13 +153,3 @@ def _torn_record(content: bytes) -> bytes:
         json.loads(last)
         return b""
     return last
-
-
-def _label_field(multilabel: bool) -> str:
-    return "labels" if multilabel else "label"
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from fasttextcat._base.arrays import Array, Label, Labels
+from fasttextcat._base.arrays import Array, Label
 from fasttextcat.errors import InputError
 from fasttextcat.labeling.pool import Pool
 from fasttextcat.labeling.strategies import interleaved
+
+Keywords = Iterable[str] | Mapping[Label, Iterable[str]]
 
 _LEADS_PER_LABEL = 10
 
@@ -15,16 +17,14 @@ _LEADS_PER_LABEL = 10
 class Leads:
     """The best matches of a list of keywords, or of each label's in a dict."""
 
-    def __init__(
-        self, pool: Pool, keywords: Iterable[str] | Mapping[Labels, Iterable[str]]
-    ) -> None:
+    def __init__(self, pool: Pool, keywords: Keywords) -> None:
         self._pool = pool
         by_label = keywords if isinstance(keywords, Mapping) else {None: keywords}
+        self.words = {label: _words(given) for label, given in by_label.items()}
         self._places = {
-            label: pool.matches(_words(given), _LEADS_PER_LABEL)
-            for label, given in by_label.items()
+            label: pool.matches(words, _LEADS_PER_LABEL) for label, words in self.words.items()
         }
-        if any(map(_words, by_label.values())) and not any(map(len, self._places.values())):
+        if any(self.words.values()) and not any(map(len, self._places.values())):
             raise InputError(f"No text in the pool holds any of the keywords {keywords!r:.200}.")
 
     def open(self, found: list[Label], has_model: bool) -> Array:

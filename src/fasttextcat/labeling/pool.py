@@ -54,12 +54,13 @@ class Pool:
         self._n_columns = self.matrix.n_terms
         self._columns = np.arange(self._n_columns, dtype=np.int32)
 
-    def admit_terms(self, places: Array) -> None:
-        """Gives columns to these texts' new terms."""
+    def admit_terms(self, places: Array) -> int:
+        """Gives columns to these texts' new terms, and counts them."""
         terms = self.matrix.take(places).indices
         new = np.unique(terms[self._columns[terms] < 0])
         self._columns[new] = np.arange(self._n_columns, self._n_columns + len(new))
         self._n_columns += len(new)
+        return len(new)
 
     def narrowed(self, places: Array) -> RowSource:
         """These texts, in the admitted terms alone: a model of them is small and stays cached."""

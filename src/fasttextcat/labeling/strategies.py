@@ -1,15 +1,18 @@
 """How much a label for each text is worth, judged by a learner's scores."""
 
+from typing import Literal, get_args
+
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
 from fasttextcat._core.search.pool import top_two
 from fasttextcat.learners.base.learner import Learner
 
-STRATEGIES = ("margin", "least_confident", "entropy", "both_sides", "relevance", "random")
+Strategy = Literal["margin", "least_confident", "entropy", "both_sides", "relevance", "random"]
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 
 
-def priorities(strategy: str, scores: Floats, learner: Learner, relevant: int | None) -> Array:
+def priorities(strategy: Strategy, scores: Floats, learner: Learner, relevant: int | None) -> Array:
     """A number for each text. The lowest is asked first."""
     is_binary = scores.shape[1] == 1
     if strategy == "relevance":

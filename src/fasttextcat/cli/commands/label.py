@@ -19,11 +19,11 @@ from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.errors import InputError, NotFittedError
 from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io import protect_inputs, read_batches
-from fasttextcat.io.options import STANDARD_STREAM
+from fasttextcat.io.options import LABEL_CASES, STANDARD_STREAM, as_names
 from fasttextcat.jobs.receipts import fingerprint
 from fasttextcat.labeling.journal import Journal
 from fasttextcat.labeling.session import Session
-from fasttextcat.labeling.strategies import STRATEGIES
+from fasttextcat.labeling.strategies import STRATEGIES, Strategy
 
 
 @click.command()
@@ -33,10 +33,19 @@ from fasttextcat.labeling.strategies import STRATEGIES
     "--output",
     metavar="LABELS",
     required=True,
-    help="The .jsonl, .csv or .tsv file of answers. If it exists, labelling resumes.",
+    help="The .jsonl, .csv or .tsv file of answers. If it exists, its labels are the start.",
 )
 @click.option("--classes", metavar="A,B,...", multiple=True, help="Classes, in the keys' order.")
 @click.option("--multi-label", "--multilabel", is_flag=True, help="Any number of labels a text.")
+@click.option(
+    "--label-separator", metavar="TEXT", help="What divides a cell of LABELS into several."
+)
+@click.option(
+    "--label-case",
+    type=click.Choice(LABEL_CASES),
+    default="auto",
+    help="Whether labels in LABELS that differ only in case are one.",
+)
 @click.option("--keywords", metavar="A,B,...", multiple=True, help="Words to find the first texts.")
 @click.option("--strategy", type=click.Choice(STRATEGIES), default="margin", show_default=True)
 @click.option("--relevant", metavar="CLASS", help="The class that relevance sampling looks for.")
@@ -50,8 +59,10 @@ def label(
     output: str,
     classes: tuple[str, ...],
     multi_label: bool,
+    label_separator: str | None,
+    label_case: str,
     keywords: tuple[str, ...],
-    strategy: str,
+    strategy: Strategy,
     relevant: str | None,
     model_path: str | None,
     overwrite: bool,
@@ -61,11 +72,12 @@ def label(
 ) -> None:
     """Label the texts that teach a model most, one key a text.
 
-    Each answer is on disk before the next text appears. LABELS goes straight to train.
+    Enter accepts the model's suggestion. Each answer is on disk before the next text appears.
+    LABELS goes straight to train.
     """
     from rich.console import Console
 
-    from fasttextcat.cli.label_screen import LabelScreen
+    from fasttextcat.cli.label_screen import SETTLED, LabelScreen
 
     model = make_model(learner, params)
     protect_inputs(output, list(pool))
@@ -81,7 +93,12 @@ def label(
         )
     require_texts(data := read_examples(read_batches(pool, **reading), known=None))
     with ExitStack() as closer:
-        answers = closer.enter_context(closing(Journal(output)))
+        columns = as_names(reading.get("text"))
+        text_column = columns[0] if len(columns) == 1 else None
+        answers = Journal(
+            output, text_column=text_column, label_separator=label_separator, label_case=label_case
+        )
+        closer.callback(answers.close)
         skips = closer.enter_context(closing(Journal(f"{output}.skipped", "jsonl")))
         notify(answers.notices)
         with working("Preparing"):
@@ -99,17 +116,21 @@ def label(
             if relevant is not None:
                 session.learner.relevant = session.class_named(relevant)
         with keyboard() as keys:
-            LabelScreen(session, Console(markup=False, emoji=False, highlight=False)).run(keys)
+            LabelScreen(session, Console(markup=False, emoji=False, highlight=False), keys).run()
     if not session.n_labelled:
         say("No text was labelled.")
         return
     say(f"{output} holds {counted(session.n_labelled, 'labelled text')}.")
+    if session.has_settled:
+        say(SETTLED)
     if model_path is not None:
         try:
             fitted = session.learner.model
         except NotFittedError:
             message = f"{model_path} needs labels of two classes. Run the command again to go on."
             raise InputError(message) from None
+        if not overwrite:
+            _protect_model(model_path, output)  # again, since hours may have passed
         saved = save_model(fitted, model_path, reading)
         if os.path.isfile(model_path):
             _receipt(output).write_text(fingerprint(model_path), "ascii")
