@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 import pytest
 from toy_teacher import TOPICS, first_only, teacher, texts_and_topics
@@ -6,6 +7,8 @@ from toy_teacher import TOPICS, first_only, teacher, texts_and_topics
 import fasttextcat as ftc
 from fasttextcat.cli.commands.distill import _sample
 from fasttextcat.distillation.teacher import Teacher
+from fasttextcat.labeling.journal import Journal
+from fasttextcat.labeling.taught import TaughtSession
 
 TEXTS, LABELS = texts_and_topics(1200)
 TEST = texts_and_topics(400, seed=1)
@@ -72,3 +75,22 @@ def test_mistakes_are_named(command, arguments, cause):
     status, _, err = command("distill", *arguments, *["-o", "m.ftc"] * ("-o" not in arguments))
     assert status != 0
     assert cause in err
+
+
+def test_labelling_starts_from_names_and_ends_with_a_distilled_model(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(Teacher, "_model", staticmethod(lambda x: seen.extend(x) or teacher(x)))
+    with closing(Journal(str(tmp_path / "a.csv"))) as answers:
+        with closing(Journal(str(tmp_path / "b.jsonl"))) as skips:
+            session = TaughtSession(
+                "auto", DESCRIBED, TEXTS, range(1200), answers, skips, DESCRIBED
+            )
+        right = []
+        for _ in range(30):
+            truth = f"queue {TOPICS.index(LABELS[session.row])}"
+            right.append(session.suggested == [truth])
+            session.answer(truth)
+    assert (all(right[:5]), sum(right) >= 27, len(seen) < 100) == (True, True, True)
+    model = session.distilled(ftc.TextClassifier())
+    assert model.score(TEST[0], [f"queue {TOPICS.index(label)}" for label in TEST[1]]) > 0.8
+    assert len(seen) == len(set(seen)) == 1200 + 4

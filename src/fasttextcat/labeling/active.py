@@ -12,6 +12,7 @@ from fasttextcat import pickles
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Label, Labels
 from fasttextcat._base.estimator import clone
+from fasttextcat._base.inputs import LabelsLike, LearnerLike, TextsLike
 from fasttextcat._base.parameters import check_choice, check_integer, seed_of
 from fasttextcat._data.labels import as_label_column
 from fasttextcat._data.matrices import collect
@@ -28,7 +29,6 @@ from fasttextcat.labeling.agreement import agreement
 from fasttextcat.labeling.keywords import Keywords, Leads
 from fasttextcat.labeling.pool import Pool, PoolBackend
 from fasttextcat.labeling.strategies import STRATEGIES, Strategy, interleaved, lowest
-from fasttextcat.learners.adapters.scikit_learn import AnyLearner
 from fasttextcat.learners.base.learner import Learner
 from fasttextcat.pipeline.backend import on_rows
 
@@ -103,8 +103,8 @@ class ActiveLearner:
 
     def __init__(
         self,
-        texts: TextInput,
-        learner: AnyLearner = None,
+        texts: TextsLike,
+        learner: LearnerLike | None = None,
         vectorizer: Vectorizer | None = None,
         *,
         strategy: Strategy = "margin",
@@ -204,7 +204,7 @@ class ActiveLearner:
         order = np.argsort(-scores, kind="stable")
         return dict(zip(learner.classes_[order].tolist(), scores[order].tolist(), strict=True))
 
-    def teach(self, rows: ArrayLike, labels: Labels) -> None:
+    def teach(self, rows: ArrayLike, labels: LabelsLike | Label) -> None:
         """Learn the labels of some rows. A row's second label replaces its first.
 
         Parameters

@@ -5,12 +5,12 @@ import os
 from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from fasttextcat._base.arrays import Labels
 from fasttextcat.errors import InputError
 from fasttextcat.io import read
-from fasttextcat.io.options import fold, format_and_codec
+from fasttextcat.io.options import LabelCase, ReadFormat, ReadKeywords, fold, format_and_codec
 from fasttextcat.labeling.layout import SEPARATORS, Layout, layout_of, new_layout
 
 _OPENING = b'{"id": '
@@ -49,7 +49,7 @@ class Journal:
         *,
         text_column: str | None = None,
         label_separator: str | None = None,
-        label_case: str = "auto",
+        label_case: LabelCase = "auto",
     ) -> None:
         named, codec = format_and_codec(path)
         self.path, self.format = path, format or named or ""
@@ -59,7 +59,12 @@ class Journal:
             raise InputError(f"{path} is not a file. Name a file for the labels.")
         self.notices: list[str] = []
         self._text_column = text_column
-        self._options = {"label_separator": label_separator, "label_case": label_case}
+        self._options = ReadKeywords(
+            format=cast(ReadFormat, self.format),
+            id=False,
+            label_separator=label_separator,
+            label_case=label_case,
+        )
         self._layout: Layout | None = None  # of the records that were there
         self._ends: list[int] = []  # the file's size before each record added here
         self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
@@ -135,9 +140,7 @@ class Journal:
             self._file.truncate(0)  # so that the first record brings the header
             return [], [], None
         self._layout = layout = layout_of(self.path, self.format, content, self._text_column)
-        known = read(
-            self.path, layout.text, layout.label, format=self.format, id=False, **self._options
-        )
+        known = read(self.path, layout.text, layout.label, **self._options)
         self.notices += known.notices
         given = (isinstance(label, list) for label in known.labels if label is not None)
         multilabel = next(given, fold(layout.label) == "labels" or None)

@@ -66,7 +66,7 @@ class Session:
         keywords: Iterable[str] | None = None,
     ) -> None:
         if multilabel and answers.multilabel is False:
-            raise InputError(f"{answers.path} has one label a text. Choose another file.")
+            raise InputError(f"{answers.path} holds single labels, not lists. Choose another file.")
         self.multilabel = multilabel or bool(answers.multilabel)
         self._answers, self._skips = answers, skips
         self._ids: dict[str, object] = {}
