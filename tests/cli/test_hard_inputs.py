@@ -15,6 +15,7 @@ import pytest
 
 import fasttextcat as ftc
 from fasttextcat._storage import model_file
+from fasttextcat.cli.keyboard import IDLE
 
 QUICK = ["--folds", 2, "--jobs", 1]
 LINES = {
@@ -74,8 +75,10 @@ def run(command, monkeypatch):
             if name == "label":
                 for stream in sys.stdin, sys.stdout:
                     patched.setattr(stream, "isatty", lambda: True)
+                paced = (key for typed in keys for key in (IDLE, IDLE, typed))
+                patched.setattr("fasttextcat.cli.keyboard._REPEAT", 0)
                 patched.setattr(
-                    "fasttextcat.cli.commands.label.keyboard", lambda: nullcontext(iter(keys))
+                    "fasttextcat.cli.commands.label.keyboard", lambda: nullcontext(paced)
                 )
             usual = list(LINES[name])
             for flag in {"-o", "--jobs", "--folds"} & set(usual) & set(options):

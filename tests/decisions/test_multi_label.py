@@ -162,5 +162,5 @@ def test_a_precision_is_measured_on_lists_or_a_matrix_but_not_on_single_labels()
     model = ftc.TextClassifier().fit(*TRAIN)
     expected = model.threshold_for_precision(0.8, TEST, SETS[400:])
     assert model.threshold_for_precision(0.8, TEST, as_matrix(model, SETS[400:])) == expected
-    with pytest.raises(ftc.InputError, match="a list of labels a text"):
+    with pytest.raises(ftc.InputError, match="a list of labels for each text"):
         model.threshold_for_precision(0.95, TEST, ["1"] * len(TEST))

@@ -95,7 +95,7 @@ def test_every_form_of_a_matrix_gives_the_same_model(learner):
     [
         ("indices", 3, 300, "index 300"),
         ("indices", 3, -1, "index -1"),
-        ("indptr", 2, 1, "offsets"),
+        ("indptr", 2, 1, "indptr"),
         ("data", 0, np.nan, "NaN"),
         ("data", 0, np.inf, "infinity"),
     ],

@@ -8,6 +8,7 @@ import io
 import os
 import stat
 import sys
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,11 +32,36 @@ class _WrittenBehind(io.BufferedWriter):
 
     def write(self, data: "ReadableBuffer", /) -> int:
         self._n_waiting += (size := super().write(data))
-        if self._n_waiting >= _WRITE_BEHIND_BYTES and hasattr(os, "posix_fadvise"):
+        if self._n_waiting >= _WRITE_BEHIND_BYTES:
             self._n_waiting = 0
-            with suppress(OSError):
-                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            _write_behind(self.name)
         return size
+
+
+class WriteBehind:
+    """The same for a series of finished files, each too short for it. Any thread may add one."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_waiting = threading.Lock(), 0
+        self._waiting: list[str] = []
+        self._started: list[str] = []
+
+    def add(self, path: str, size: int) -> None:
+        with self._lock:
+            self._waiting.append(path)
+            self._n_waiting += size
+            if self._n_waiting < _WRITE_BEHIND_BYTES:
+                return
+            due = self._started + self._waiting
+            self._started, self._waiting, self._n_waiting = self._waiting, [], 0
+        for name in due:
+            _write_behind(name)
+
+
+def _write_behind(path: str) -> None:
+    if hasattr(os, "posix_fadvise") and os.path.isfile(path):
+        with suppress(OSError), open(path, "rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

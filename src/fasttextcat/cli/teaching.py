@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -63,6 +64,8 @@ def _read_file(path: str) -> dict[str, str]:
 @contextmanager
 def teacher_notes() -> Iterator[None]:
     """Prints the block's warnings as notes."""
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # which would fill a log
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", TeacherWarning)
         yield

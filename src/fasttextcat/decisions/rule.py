@@ -98,6 +98,12 @@ class DecisionRule(ABC):
         offered = rows_of_ones(np.full(len(codes), top), codes.ravel(), len(classes))
         return Answers.of_lists(classes, offered, probabilities.ravel(), reasons, least)
 
+    def scored_answers(
+        self, scores: Floats, classes: Array, reasons: Bytes, least: Doubles, top: int | None
+    ) -> tuple[Answers, Doubles]:
+        """`answers` and `probabilities`, for a rule that can find both at once."""
+        return self.answers(scores, classes, reasons, least, top), self.probabilities(scores)
+
 
 class CalibratedRule(DecisionRule, Stored):
     """A rule that was fitted to held-out scores, and remembers how its answers on them fared."""

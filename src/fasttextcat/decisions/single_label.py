@@ -9,9 +9,10 @@ import numpy as np
 from fasttextcat._base.arrays import Array, Bytes, Codes, Doubles, Floats
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat._data.matrices import rows_of_ones
-from fasttextcat._data.outputs import as_outputs, count_outputs
+from fasttextcat._data.outputs import as_outputs, best_classes, count_outputs
 from fasttextcat._data.targets import Targets
 from fasttextcat._storage.state import State, StateDict
+from fasttextcat.decisions.answers import Answers
 from fasttextcat.decisions.boundary import Priors
 from fasttextcat.decisions.calibration import Calibration
 from fasttextcat.decisions.held_out import HeldOut, least_usual_size
@@ -116,6 +117,15 @@ class SingleLabel(CalibratedRule, stored_as="SingleLabel"):
         probabilities = self.probabilities(scores)
         codes = (probabilities * self.costs).argmax(axis=1).astype(np.int32)
         return codes, probabilities[np.arange(len(codes)), codes]
+
+    def scored_answers(
+        self, scores: Floats, classes: Array, reasons: Bytes, least: Doubles, top: int | None
+    ) -> tuple[Answers, Doubles]:
+        if top or self.costs is not None:
+            return super().scored_answers(scores, classes, reasons, least, top)
+        every, codes = self.probabilities(scores), best_classes(self.margins(scores))
+        own = every[np.arange(len(codes)), codes]
+        return Answers.of_one_each(classes, codes, own, reasons, least), every
 
     def best_from(self, scorer: RowScorer, source: RowSource) -> Codes | None:
         if self.costs is not None:

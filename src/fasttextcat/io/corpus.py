@@ -6,7 +6,8 @@ import operator
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -107,8 +108,8 @@ class Corpus:
         svmlight, a SciPy CSR matrix. A missing text is empty.
     labels : list
         None for an unlabelled record. A list of lists if the corpus is multi-label.
-    ids : list
-        The id column, or else record numbers from 1.
+    id_runs : list of sequences
+        `ids`, in the batches in which they were read.
     kept : dict of str to list
         The values of each column named in `keep`.
     errors : dict of int to str
@@ -119,10 +120,15 @@ class Corpus:
 
     texts: Any  # a TextColumn; for several columns, a dict of them; for svmlight, a CSR matrix
     labels: list[Any]  # None where unlabelled; lists if multi-label
-    ids: list[Any]  # the id column, or else record numbers from 1
+    id_runs: list[Sequence[Any]]
     kept: dict[str, list[Any]] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)  # the reason for each marked row
     notices: list[str] = field(default_factory=list)
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        """The id column, or else record numbers from 1. Few callers need them, so they wait."""
+        return list(chain.from_iterable(self.id_runs))
 
     def __len__(self) -> int:
         return len(self.labels)

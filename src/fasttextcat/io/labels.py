@@ -91,7 +91,7 @@ def clean_labels(
     if is_changed or has_near_twins(distinct):
         spelling = spellings(Counter(labels), classes, label_case, notices)
     elif not (is_multilabel or None in distinct):
-        return CleanLabels(list(labels), notices, 0)
+        return CleanLabels(labels if isinstance(labels, list) else list(labels), notices, 0)
     if is_multilabel:
         spelled = map(spelling.__getitem__, labels)
         rows = (dict.fromkeys([next(spelled) for _ in row]) for row in sets)

@@ -14,6 +14,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Label, MinProbability
 from fasttextcat._base.streaming import Overlap, overlap, side_by_side
 from fasttextcat._data.labels import ancestors
+from fasttextcat._storage.atomic import WriteBehind
 from fasttextcat.errors import InputError
 from fasttextcat.io import ReadOptions, open_output, protect_inputs
 from fasttextcat.io import output_format as format_of
@@ -186,11 +187,13 @@ def _fill_folder(transfer: Transfer, tasks: list[planning.Task], overwrite: bool
     tally, left = transfer.tally, planning.unfinished(tasks, overwrite)
     tally.summary.skipped = sorted(str(task.receipt.output) for task in set(tasks) - set(left))
     tally.bytes_total = sum(task.receipt.input_size for task in left)
+    written = WriteBehind()
 
     def run(task: planning.Task, overlap: Overlap) -> None:
         output = Output(str(task.receipt.output), task.format, task.receipt.writing())
         try:
             transfer.run([task.path], output, overlap)
+            written.add(output.path, task.receipt.output.stat().st_size)
         except (InputError, OSError) as error:
             if isinstance(error, OSError) and error.errno in _EVERY_SHARDS_TROUBLE:
                 raise

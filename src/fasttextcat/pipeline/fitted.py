@@ -119,12 +119,14 @@ class FittedPipeline:
 
         def answer(run: Scored) -> Answers:
             scores, rule, evidence = run
-            found = rule.answers(scores, self.classes, rule.reasons(evidence), least, top)
+            asked = scores, self.classes, rule.reasons(evidence), least, top
+            if not (scored or tries_parents):
+                return rule.answers(*asked)
+            found, probabilities = rule.scored_answers(*asked)
             if scored:
-                found = replace(found, class_probabilities=rule.probabilities(scores)[:, scored])
+                found = replace(found, class_probabilities=probabilities[:, scored])
             if not tries_parents:
                 return found
-            probabilities = rule.probabilities(scores)
             return with_labels(found, *self.scorer.confident_nodes(probabilities, least.item(0)))
 
         return answer

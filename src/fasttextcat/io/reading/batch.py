@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -97,11 +97,14 @@ class Batch:
     @cached_property
     def ids(self) -> list[Any]:
         """The id column, or else record numbers from 1."""
+        return list(self._id_run())
+
+    def _id_run(self) -> Sequence[Any]:
         from fasttextcat.io.arrow import to_values
 
         column = self._column("id")
         numbers = range(self.start + 1, self.start + len(self) + 1)
-        return list(numbers) if column is None else to_values(column)
+        return numbers if column is None else to_values(column)
 
     def split(self, size: int) -> Iterator[Batch]:
         """Divide the batch, without copying its records.

@@ -269,7 +269,7 @@ def read(
             if not batch.text_arrays:
                 matrices.append(batch.texts)
             corpus.labels += batch.labels
-            corpus.ids += batch.ids
+            corpus.id_runs.append(batch._id_run())
             for name, column in batch.kept.items():
                 corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
