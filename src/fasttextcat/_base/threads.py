@@ -16,12 +16,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORK_PER_THREAD = 400_000  # nanoseconds; less does not repay starting a thread
-_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+# A call, since a task's share of the threads grows as the tasks beside it end.
+_limit: ContextVar[Callable[[], int] | None] = ContextVar("thread_limit", default=None)
 
 
 def thread_count() -> int:
     """The threads that the code running now may use."""
-    return _limit.get() or usable_cpus()
+    return (_limit.get() or usable_cpus)()
 
 
 @contextmanager
@@ -33,7 +34,10 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Use 1 for one thread or None for every CPU.")
         wanted = n_jobs if n_jobs > 0 else max(1, usable_cpus() + 1 + n_jobs)
-        limit = min(wanted, enclosing or wanted)
+
+        def limit() -> int:
+            return min(wanted, enclosing()) if enclosing else wanted
+
     token = _limit.set(limit)
     try:
         yield
@@ -76,19 +80,21 @@ def run(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     queue = list(items)
     if len(queue) < 2 or (threads := thread_count()) == 1:
         return [task(item) for item in queue]
-    n_workers = min(threads, len(queue))
+    n_workers, enclosing = min(threads, len(queue)), _limit.get() or (lambda: threads)
+    busy = [None] * n_workers
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
     waiting = list(reversed(range(len(queue))))
 
     def work() -> None:
-        _limit.set(threads // n_workers)
+        _limit.set(lambda: enclosing() // max(len(busy), 1))
         failures.set((*failures.get(), errors))
         try:
             while not any(failures.get()):
                 try:
                     index = waiting.pop()
                 except IndexError:
+                    busy.pop()
                     return
                 results[index] = task(queue[index])
             raise Cancelled

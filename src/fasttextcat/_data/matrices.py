@@ -1,8 +1,9 @@
 """Turns users' matrices into the checked rows that kernels trust."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,8 @@ from fasttextcat._base.arrays import Array, Doubles, Floats, Mask, Matrix, Sampl
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
 from fasttextcat.errors import InputError
+
+Result = TypeVar("Result")
 
 MAX_SIDE = 2**31 - 2**24
 MAX_VALUE = 1e15  # squares and their sums must stay within float32
@@ -98,6 +101,27 @@ def stack(parts: list[Rows]) -> Rows:
 
     threads.run(copy, threads.split(len(waiting), len(indices), 1))
     return Rows(indptr, indices, values, n_terms)
+
+
+def by_rows(kernel: Callable[[Rows], Array], rows: Rows) -> Array:
+    """A kernel's value for each row, on as many threads as pay."""
+    return np.concatenate(_on_runs(kernel, rows, rows.work))
+
+
+def squared_norms_of(rows: Rows) -> Doubles:
+    return by_rows(lambda part: csr.row_sums(part, squared=True), rows)
+
+
+def multiply(left: Rows, right: Rows, presence: bool = False) -> Rows:
+    """`csr.multiply`, with the rows of `left` shared between threads."""
+    work = len(left.indices) * right.work // max(len(right), 1) - 4 * right.n_terms
+    return stack(_on_runs(lambda part: csr.multiply(part, right, presence), left, 2 * work))
+
+
+def _on_runs(task: Callable[[Rows], Result], rows: Rows, work: int) -> list[Result]:
+    if len(parts := threads.split(len(rows), work, 1)) == 1:
+        return [task(rows)]
+    return threads.run(task, [rows.slice(part.start, part.stop) for part in parts])
 
 
 def rows_from_lists(lists: Sequence[Sequence[int]], n_terms: int) -> Rows:

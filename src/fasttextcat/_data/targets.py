@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fasttextcat._base import threads
 from fasttextcat._base.arrays import (
     Array,
     ClassWeight,
@@ -33,7 +34,7 @@ from fasttextcat._data.labels import (
     holds_label_sets,
     label_lists,
 )
-from fasttextcat._data.matrices import as_sample_weights, rows_of_ones
+from fasttextcat._data.matrices import as_sample_weights, multiply, rows_of_ones
 from fasttextcat._data.outputs import count_outputs
 from fasttextcat.errors import InputError, LabelWarning
 
@@ -128,7 +129,17 @@ class Targets:
         """[code, term]: the weighted sum of the code's rows, or of the rows holding the term."""
         by_row = replace(self, classes=np.arange(self.n_codes), label_sets=None).membership()
         weighted = by_row.with_data(self.sample_weight[self.codes != UNLABELLED])
-        return csr.multiply(csr.transpose(weighted), rows, presence)
+        members = csr.transpose(weighted)
+        n_runs = len(threads.split(len(rows), rows.work // 8, 1)) // self.n_codes
+        if n_runs < 2 or not (presence and np.isin(members.data, (0, 1)).all()):
+            return multiply(members, rows, presence)
+        # Counts come out the same in any order, so more threads than codes can share them.
+        cuts = np.linspace(members.indptr[:-1], members.indptr[1:], n_runs, False, dtype=np.int64)
+        runs = Rows(
+            np.r_[cuts.T.ravel(), members.indptr[-1]], members.indices, members.data, len(rows)
+        )
+        owners = rows_of_ones([n_runs] * self.n_codes, np.arange(len(runs)), len(runs))
+        return multiply(owners, multiply(runs, rows, presence))
 
     def sum_by_class(self, by_code: Rows) -> Rows:
         """[class, term] from [code, term]."""

@@ -24,6 +24,8 @@ FIELD_BREAK = "0zq0zq0"  # a word that is in no term, so that no n-gram reaches 
 
 
 def are_field_breaks(words: Words) -> Mask:
+    if FIELD_BREAK.encode() not in words.data.tobytes():
+        return np.zeros(len(words), bool)
     return WordTable(Words.of([FIELD_BREAK])).find_words(words) >= 0
 
 

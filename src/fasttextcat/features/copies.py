@@ -55,13 +55,17 @@ def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any], codes: Codes | No
     n_places = 1 << (corpus.n_tokens // step + 1000).bit_length()
 
     def count(part: AnyTokenized) -> Bytes:
-        counts = np.zeros(n_places, np.uint8)
-        for field in part.parts:
-            kernel.count_shingles(field.sequences, *_hashing(field), counts)
-        return counts
+        hashings = list(map(_hashing, part.parts))
 
-    counts = np.sum(on_parts(count, sample), axis=0, dtype=np.uint32)
-    is_common = np.asarray(counts >= _COMMON, np.uint8)
+        def count_run(rows: slice) -> Bytes:
+            counts = np.zeros(n_places, np.uint8)
+            for field, hashing in zip(part.parts, hashings, strict=True):
+                kernel.count_shingles(field.sequences[rows], *hashing, counts)
+            return counts
+
+        return _added(threads.run(count_run, threads.split(len(part), 2 * part.n_tokens, 1)))
+
+    is_common = (_added(on_parts(count, sample)) >= _COMMON).view(np.uint8)
     parts = on_parts(lambda part: _sketches(part, is_common), np.arange(n_texts))
     sketches = Sketches(*map(np.concatenate, zip(*parts, strict=True)))
     leaders = first_rows(sketches.wholes)
@@ -78,6 +82,11 @@ def near_copies(corpus: TrainingTexts, on_parts: OnParts[Any], codes: Codes | No
         pairs = pairs[(first == second) | (first == UNLABELLED) | (second == UNLABELLED)]
     kernel.join(leaders, np.ones(n_texts, np.int64), pairs, most)
     return leaders
+
+
+def _added(counts: list[Bytes]) -> Bytes:
+    """Counted no further than it takes to tell the common shingles."""
+    return reduce(lambda a, b: np.minimum(a, _COMMON) + np.minimum(b, _COMMON), counts)
 
 
 def local_near_copies(corpus: AnyTokenized) -> Codes:

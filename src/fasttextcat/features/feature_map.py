@@ -47,34 +47,41 @@ class FeatureMap(Stored, stored_as="FeatureMap"):
 
     def source(self, texts: Texts, evidence: Bytes | None = None) -> RowSource:
         """The rows of prepared texts, made as they are read."""
-        return Weighed(self.weigher, TermCounts(self.lexicon(texts), texts, evidence))
+        if not self.analyzer.changes_words:
+            return Weighed(self.weigher, TermCounts(self.lexicon(), texts, evidence))
+        words, sequences = split_into_words([texts], self.analyzer.tokens)
+        lexicon = _lexicon(self.vocabulary, (words, self._ids_of(words)), self.analyzer, True)
+        return Weighed(self.weigher, TermCounts(lexicon, sequences, evidence))
 
     def lexicon(self, texts: Texts | None = None) -> Lexicon:
         """With stems or lemmas, the table is made for these texts' distinct words."""
         stop_words = self.analyzer.stop_words
         if self.analyzer.changes_words:
             assert texts is not None
-            words = split_into_words([texts], self.analyzer.tokens)[0]
-            return self._lexicon_of(words, self.vocabulary.ids_of(self.analyzer.base_forms(words)))
+            return self._lexicon_of(split_into_words([texts], self.analyzer.tokens)[0])
         if self._fixed_lexicon is None and (len(stop_words) or self.analyzer.breaks_fields):
             table = WordTable(self.vocabulary.words)
             table.add_words(stop_words)
             table.add_words(Words.of([FIELD_BREAK]))
-            words = table.words()
-            self._fixed_lexicon = self._lexicon_of(words, self.vocabulary.ids_of(words))
+            self._fixed_lexicon = self._lexicon_of(table.words())
         elif self._fixed_lexicon is None:
             self._fixed_lexicon = _lexicon(
-                self.vocabulary, self.vocabulary.word_table, self.analyzer
+                self.vocabulary, self.vocabulary.word_table, self.analyzer, False
             )
         return self._fixed_lexicon
 
     def names(self, columns: Array | None = None) -> list[str]:
         return self.vocabulary.names("" if self.analyzer.tokens == "characters" else " ", columns)
 
-    def _lexicon_of(self, words: Words, ids: Codes) -> Lexicon:
-        ids = np.where(self.analyzer.is_stop_word(words), np.int32(STOP), ids)
-        ids = _with_breaks(ids, words, self.analyzer)
-        return _lexicon(self.vocabulary, WordTable(words, ids), self.analyzer)
+    def _lexicon_of(self, words: Words) -> Lexicon:
+        return _lexicon(self.vocabulary, WordTable(words, self._ids_of(words)), self.analyzer, True)
+
+    def _ids_of(self, words: Words) -> Codes:
+        """Of distinct words as the texts have them, so that each is stemmed once."""
+        ids = self.vocabulary.ids_of(self.analyzer.base_forms(words))
+        if len(self.analyzer.stop_words):
+            ids = np.where(self.analyzer.is_stop_word(words), np.int32(STOP), ids)
+        return _with_breaks(ids, words, self.analyzer)
 
     def stored_state(self) -> StateDict:
         return {
@@ -104,7 +111,7 @@ def corpus_counts(
         corpus.words,
         _with_breaks(vocabulary.ids_of(corpus.words), corpus.words, corpus.analyzer),
     )
-    lexicon = _lexicon(vocabulary, words, corpus.analyzer)
+    lexicon = _lexicon(vocabulary, words, corpus.analyzer, False)
     return TermCounts(lexicon, corpus.sequences, evidence)
 
 
@@ -115,7 +122,10 @@ def _with_breaks(ids: Codes, words: Words, analyzer: Analyzer) -> Codes:
 
 
 def _lexicon(
-    vocabulary: Vocabulary, words: WordTable | tuple[Words, Codes], analyzer: Analyzer
+    vocabulary: Vocabulary,
+    words: WordTable | tuple[Words, Codes],
+    analyzer: Analyzer,
+    has_stop_words: bool,
 ) -> Lexicon:
     return Lexicon(
         analyzer.tokens,
@@ -123,6 +133,6 @@ def _lexicon(
         vocabulary.pair_table,
         vocabulary.longest,
         vocabulary.n_columns,
-        isinstance(words, WordTable) and len(analyzer.stop_words) > 0,
+        has_stop_words and len(analyzer.stop_words) > 0,
         vocabulary.subwords,
     )

@@ -1,5 +1,6 @@
 """Finds the n-grams that occur in enough texts, one length at a time."""
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +34,10 @@ def frequent_ngrams(corpus: Tokenized, longest: int, min_texts: int) -> list[Cod
 def _count(
     prefixes: Texts, n_prefixes: int, corpus: Tokenized, length: int, min_texts: int
 ) -> Codes:
-    sizes = kernel.count_continued(prefixes, n_prefixes)
+    counts = threads.run(
+        lambda part: kernel.count_continued(part, n_prefixes), even_parts(prefixes)
+    )
+    sizes = reduce(np.add, counts)
     total = int(sizes.sum())
     n_tasks = max(len(threads.split(n_prefixes, 8 * total, 1)), total // _WORDS_PER_TASK + 1)
     cuts = np.searchsorted(np.cumsum(sizes), np.arange(1, n_tasks) * (total / n_tasks)).tolist()

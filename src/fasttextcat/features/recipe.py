@@ -5,6 +5,9 @@ They were chosen by cross-validation on the training parts of fourteen corpora.
 
 from typing import Protocol
 
+import numpy as np
+
+from fasttextcat._base.arrays import Codes
 from fasttextcat._base.estimator import Params
 
 PARAMS: Params = {
@@ -18,6 +21,10 @@ PARAMS: Params = {
 
 VALUE_WEIGHT = 0.5  # of a category or a bin, beside words whose row has a length of 1
 
+# For scattered words: the subwords' lengths, and the fewest texts for a word and for an n-gram.
+SHORT_SUBWORDS, LEAST_WORD_TEXTS, LEAST_NGRAM_TEXTS = (2, 4), 3, 5
+
+_MANY_LONE_WORDS, _LONE_SHARE, _MAX_SCATTERED_TOKENS = 100_000, 0.1, 16_000_000
 _SHORT_TEXT = 50  # tokens
 _MAX_NGRAMS = 1_000_000
 
@@ -43,6 +50,16 @@ def subword_range(corpus: Size) -> tuple[int, int] | None:
     """Subwords help where most words are seen rarely, and multiply the cost of training."""
     lengths, most_tokens = ((3, 4), 2_000_000) if _has_short_texts(corpus) else ((4, 4), 1_000_000)
     return lengths if corpus.n_tokens <= most_tokens else None
+
+
+def are_words_scattered(corpus: Size, word_frequencies: Codes) -> bool:
+    """Whether short texts keep bringing new words, even in a large corpus: as in many languages.
+
+    Short subwords then tell more than words or n-grams that are hardly ever seen again.
+    """
+    n_lone = int(np.count_nonzero(word_frequencies == 1))
+    are_many = n_lone >= max(_MANY_LONE_WORDS, _LONE_SHARE * int(word_frequencies.sum()))
+    return are_many and _has_short_texts(corpus) and corpus.n_tokens <= _MAX_SCATTERED_TOKENS
 
 
 def _has_short_texts(corpus: Size) -> bool:

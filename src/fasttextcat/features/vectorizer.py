@@ -265,7 +265,13 @@ class Vectorizer(BaseVectorizer, stored_as="Vectorizer"):
         """
         n_texts = len(counter.corpus)
         vocabulary, frequencies = self._choose_terms(counter, targets)
-        vocabulary = vocabulary.with_subwords(self._subword_range(counter.corpus))
+        subwords, is_ngram = self._subword_range(counter.corpus), vocabulary.is_ngram()
+        is_free = isinstance(self.subwords, str) and self.ngram_min_df == "auto"
+        if is_free and recipe.are_words_scattered(counter.corpus, frequencies[~is_ngram]):
+            least = np.where(is_ngram, recipe.LEAST_NGRAM_TEXTS, recipe.LEAST_WORD_TEXTS)
+            kept, subwords = np.flatnonzero(frequencies >= least), recipe.SHORT_SUBWORDS
+            vocabulary, frequencies = vocabulary.with_terms(kept), frequencies[kept]
+        vocabulary = vocabulary.with_subwords(subwords)
         counts = counter.counts(vocabulary)
         weights = term_weights.learn(
             self.term_weight, vocabulary, frequencies, n_texts, counts, targets

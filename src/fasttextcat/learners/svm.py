@@ -11,8 +11,8 @@ from fasttextcat._base.parameters import check_choice, check_integer, check_numb
 from fasttextcat._core.scoring import tables
 from fasttextcat._core.search import shortlists
 from fasttextcat._core.solvers import svm
-from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import squared_norms_of
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.base.learner import Grid, Learner, cost_grid
 from fasttextcat.learners.base.linear import IterativeLinearLearner
@@ -138,9 +138,10 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
             self.take_solution(self._train_on_all(rows, order, targets, solve, context))
             return
         factors = targets.class_factors(self.class_weight)
-        rows, targets = rows.take(order), targets.take(order)
         self.take_solution(
-            train_on_hard_negatives(rows, targets, self.C, factors, solve, self.fit_intercept)
+            train_on_hard_negatives(
+                rows, order, targets, self.C, factors, solve, self.fit_intercept
+            )
         )
 
     def rough(self) -> Learner:
@@ -162,7 +163,7 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
             rows = rows.collect(sort=True)  # rare terms side by side wait for memory together
             targets, order = targets.take(order), np.arange(len(order), dtype=np.int32)
         costs_of = signed_costs(targets, self.C, self.class_weight)
-        norms = csr.row_sums(rows, squared=True)
+        norms = squared_norms_of(rows)
 
         def solve_block(block: slice, weights: Floats) -> Solved:
             packed = weights if terms is None else zero_table(rows.n_terms, weights.shape[1])

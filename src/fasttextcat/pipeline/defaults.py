@@ -18,7 +18,8 @@ from fasttextcat.learners.base.linear import IterativeLinearLearner
 from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.svm import LinearSVM
 
-_MAX_EXACT_CLASSES = 2000  # the default puts accuracy first for longer than a bare LinearSVM
+# Exact training costs tokens times classes. Up to these, near rows alone would not halve that.
+_MAX_EXACT_CLASSES, _ALWAYS_EXACT_CLASSES, _MAX_EXACT_WORK = 512, 128, 400_000_000
 _MANY_CLASSES = 16
 _LONG = 64  # tokens a text; each halving below takes a quarter off the power of the class weights
 _EVEN = 0.98
@@ -53,8 +54,8 @@ class DefaultSVM(IterativeLinearLearner, stored_as="DefaultSVM"):
             suited |= {"C": min(max(200 / targets.n_classes, 0.25), 1.0), "tol": 0.01}
         elif targets is not None and targets.texts is not None:
             suited |= _suited_to_skew(targets.class_shares(), np.median(targets.texts.lengths))
-        if targets is not None and targets.n_outputs <= _MAX_EXACT_CLASSES:
-            suited["negatives"] = "all"
+        if targets is not None:
+            suited["negatives"] = "all" if _is_exact_affordable(targets) else "nearest"
         params = self.get_params().items()
         given = {
             name: x for name, x in params if name not in _BY_THE_LABELS or x != _BY_THE_LABELS[name]
@@ -64,6 +65,12 @@ class DefaultSVM(IterativeLinearLearner, stored_as="DefaultSVM"):
     def learn(self, rows: Rows, targets: Targets, context: FitContext) -> None:
         fitted = self.suited_to(targets).trained(rows, targets, context)
         self.weights_, self.n_iter_ = fitted.weights_, fitted.n_iter_
+
+
+def _is_exact_affordable(targets: Targets) -> bool:
+    n_tokens = 0 if targets.texts is None else int(targets.texts.lengths.sum())
+    most = max(_MAX_EXACT_WORK // max(n_tokens, 1), _ALWAYS_EXACT_CLASSES)
+    return targets.n_outputs <= min(most, _MAX_EXACT_CLASSES)
 
 
 def _suited_to_skew(shares: Doubles, length: float) -> Params:

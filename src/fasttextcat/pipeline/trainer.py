@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -37,6 +37,8 @@ Result = TypeVar("Result")
 _CALIBRATION_ROWS = 1000
 _THRESHOLD_ROWS = 3000
 _TOKENS_FOR_EXTRA_FITS = 250_000  # past this, calibration makes one fit, whatever rows it gives
+# Tokens, times the pairs of blocks of outputs. Past this, two fits at once take too much memory.
+_MAX_SIDE_BY_SIDE = 30_000_000
 
 _NO_PRIORS = {"class_weight": ["None", "'auto'"], "class_prior": ["None"], "fit_prior": ["True"]}
 
@@ -106,16 +108,27 @@ class Trainer:
     def fit(
         self, corpus: TrainingTexts, targets: Targets, rule: CalibratedRule | None = None
     ) -> Parts:
-        """Fits the rule, if not given, and then the vectorizer and the learner to all rows."""
-        rule, learner = rule or self.fit_rule(corpus, targets), self.learner.suited_to(targets)
+        """Fits the vectorizer and the learner to all rows, beside the rule if that is not given."""
+        fits: list[Callable[[], Any]] = [partial(self._fit_to_all, corpus, targets)]
+        fits.insert(0, (lambda: rule) if rule else partial(self.fit_rule, corpus, targets))
+        if rule or corpus.n_tokens * (1 + targets.n_outputs // 16) > _MAX_SIDE_BY_SIDE:
+            rule, (vectorizer, learner) = (fit() for fit in fits)
+        else:
+            rule, (vectorizer, learner) = self.backend.map(lambda fit: fit(), fits)
+        return Parts(vectorizer, learner, cast(CalibratedRule, rule))
+
+    def _fit_to_all(
+        self, corpus: TrainingTexts, targets: Targets
+    ) -> tuple[BaseVectorizer, Learner]:
+        learner = self.learner.suited_to(targets)
         targets = self.guess(np.arange(len(targets)), targets) if self.guess else targets
         vectorizer, train = self.backend.vectorize(self.vectorizer, corpus, targets)
         learner = train(learner, targets)
         del train  # and with it the rows
-        vectorizer.fold_subwords(partial(fold_subwords, learner))
+        vectorizer.fold_subwords(partial(fold_subwords, learner, self.quantises))
         if self.quantises:
             learner.rewrite_weights(quantise)
-        return Parts(vectorizer, learner, rule)
+        return vectorizer, learner
 
     def out_of_fold(
         self,

@@ -17,7 +17,7 @@ from ..runtime.types cimport Row, offset_t, row_at, term_t
 import numpy as np
 
 cdef enum:
-    MAX_FREQUENT = 112  # so that a panel stays in the first cache
+    MAX_FREQUENT = 320  # so that most of a panel stays in the first cache
     RARITY = 12  # a posting costs about as much as this many places in the dense block
 
 
@@ -125,14 +125,20 @@ cdef class Product:
     cdef void set_frequent(self, Py_ssize_t start, Py_ssize_t stop, float** scores) noexcept nogil:
         """Starts each query's scores for a tile of whole panels. A NULL leaves a query out."""
         cdef Py_ssize_t wanted[BATCH]
-        cdef Py_ssize_t q, n_wanted = 0, first = start
+        cdef Py_ssize_t q, line, n_wanted = 0, n_factors = 0, share = 0, first = start
         cdef const float* panel
         for q in range(self.size):
             wanted[n_wanted] = q
             n_wanted += scores[q] != NULL
+            n_factors += self.queries[q].n_factors
+        # Where the queries read most of a panel, each fetches its share of the next one's lines.
+        if n_wanted and n_factors > self.index.n_frequent:
+            share = PANEL // 16 * self.index.n_frequent // n_wanted
         while n_wanted and first < stop:
             panel = self.index.block + first * self.index.n_frequent
             for q in range(n_wanted):
+                for line in range(q * share, (q + 1) * share):
+                    prefetch(panel + PANEL * self.index.n_frequent + 16 * line)
                 sum_panel(&self.queries[wanted[q]], panel, scores[wanted[q]] + first - start)
             first += PANEL
 

@@ -1,6 +1,7 @@
 """Work on the few outputs, rows and terms that matter among very many."""
 
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from ..runtime.buffers cimport Buffer, room
 from ..runtime.interrupts cimport spend
@@ -50,32 +51,39 @@ def compact(Rows rows, const int32_t[::1] picked, int32_t[::1] numbers):
 
     `numbers` is scratch memory with a zero for each term, and is left so.
     """
-    cdef Py_ssize_t index, i, n_picked = picked.shape[0], n_met = 0, budget = 0
+    cdef Py_ssize_t index, i, n_picked = picked.shape[0], n_met = 0, n_new, budget = 0
     cdef offset_t[::1] starts = np.zeros(n_picked + 1, np.int64)
     cdef Row row
-    cdef term_t term, number
+    cdef term_t number
+    cdef term_t* own
     for index in range(n_picked):
         starts[index + 1] = starts[index] + row_at(&rows.matrix, picked[index]).size
     cdef Py_ssize_t size = starts[n_picked], place = 0
-    cdef term_t[::1] terms = np.empty(size, np.int32), met = np.empty(size + 1, np.int32)
-    cdef float[::1] values = np.empty(size, np.float32)
+    cdef term_t[::1] terms = np.empty(size + 1, np.int32), met = np.empty(size + 1, np.int32)
+    cdef float[::1] values = np.empty(size + 1, np.float32)
     with nogil:
         for index in range(n_picked):
             prefetch_row(row_at(&rows.matrix, picked[min(index + 3, n_picked - 1)]))
             row = row_at(&rows.matrix, picked[index])
+            # In three loops, since a store whose place hangs on a slow load holds up later loads.
+            own, n_new = &terms[place], 0
             for i in range(row.size):
-                term = row.terms[i]
-                number = numbers[term]
-                met[n_met] = term
-                n_met += number == 0
-                number += <term_t>n_met * (number == 0)
-                numbers[term] = number
-                terms[place + i], values[place + i] = number - 1, row.values[i]
+                own[i] = numbers[row.terms[i]] - 1
+            for i in range(row.size):
+                met[n_met + n_new] = <term_t>i
+                n_new += own[i] < 0
+            for number in range(n_met, n_met + n_new):
+                i = met[number]
+                met[number], own[i], numbers[row.terms[i]] = row.terms[i], number, number + 1
+            if row.size:
+                memcpy(&values[place], row.values, row.size * sizeof(float))
+            n_met += n_new
             place += row.size
             spend(&budget, 10 + 2 * row.size)
         for i in range(n_met):
             numbers[met[i]] = 0
-    return Rows(starts.base, terms.base, values.base, max(n_met, 1)), met.base[:n_met]
+    part = Rows(starts.base, terms.base[:size], values.base[:size], max(n_met, 1))
+    return part, met.base[:n_met]
 
 
 def prune(

@@ -211,6 +211,25 @@ def column_sums(Rows rows):
     return result
 
 
+def column_moments(Rows rows, const int32_t[::1] picked):
+    """[term, (count, sum, sum of squares)] of the values in the picked rows, in float64."""
+    result = np.zeros((rows.n_terms, 3))
+    cdef double[:, ::1] moments = result
+    cdef Py_ssize_t index, i, budget = 0
+    cdef double* own
+    cdef Row row
+    with nogil:
+        for index in range(picked.shape[0]):
+            row = row_at(&rows.matrix, picked[index])
+            for i in range(row.size):
+                own = &moments[row.terms[i], 0]
+                own[0] += 1
+                own[1] += row.values[i]
+                own[2] += row.values[i] * row.values[i]
+            spend(&budget, 10 + 3 * row.size)
+    return result
+
+
 def fingerprints(Rows rows):
     """A 64-bit hash of each row's terms and values, the same on every machine."""
     result = np.empty(rows.n_rows, np.uint64)

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport sqrtf
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from ..runtime.interrupts cimport spend
@@ -21,37 +21,34 @@ cdef class SubwordFinder:
             raise ValueError(f"Subwords have 1 to {MAX_LENGTHS} characters.")
         self.table, self.shortest, self.longest = table, shortest, longest
 
-    cdef Tokens cut(self, const Tokens* words, Py_ssize_t index, Subwords* out) noexcept nogil:
+    cdef void cut(self, const Tokens* words, Py_ssize_t index, Subwords* out) noexcept nogil:
+        """Adds a word's subwords to a batch that is not full."""
         cdef uint32_t edges[MAX_WORD_BYTES + 3]
-        cdef Tokens pieces = Tokens(&out.bytes[0], &out.starts[0], &out.ends[0], 0)
         cdef Py_ssize_t size = words.ends[index] - words.starts[index], n_characters = 0, i, length
+        cdef Py_ssize_t first = out.n_bytes, n_pieces = out.size
+        cdef uint8_t* word = out.bytes + first
         if size > MAX_WORD_BYTES:
-            return pieces
-        memcpy(out.bytes + 1, words.bytes + words.starts[index], size)
-        out.bytes[0], out.bytes[size + 1] = c"<", c">"
+            return
+        memcpy(word + 1, words.bytes + words.starts[index], size)
+        word[0], word[size + 1] = c"<", c">"
         for i in range(size + 2):
-            edges[n_characters] = <uint32_t>i
-            n_characters += not is_continuation(out.bytes[i])
-        edges[n_characters] = <uint32_t>size + 2
+            edges[n_characters] = <uint32_t>(first + i)
+            n_characters += not is_continuation(word[i])
+        edges[n_characters] = <uint32_t>(first + size + 2)
         if n_characters == 3:  # a lone character has no parts
-            return pieces
+            return
         for length in range(self.shortest, self.longest + 1):
             for i in range(n_characters - length + 1):
-                out.starts[pieces.size], out.ends[pieces.size] = edges[i], edges[i + length]
-                pieces.size += 1
-        return pieces
-
-    cdef Py_ssize_t find(self, const Tokens* words, Py_ssize_t index, Subwords* out) noexcept nogil:
-        """Fills in the ids of a word's subwords, and says how many it has, known or not."""
-        cdef Tokens pieces = self.cut(words, index, out)
-        self.table.find(&pieces, out.ids)
-        return pieces.size
+                out.starts[n_pieces], out.ends[n_pieces] = edges[i], edges[i + length]
+                n_pieces += 1
+        cdef float share = 1 / sqrtf(max(n_pieces - out.size, 1))
+        for i in range(out.size, n_pieces):
+            out.shares[i] = share
+        out.size, out.n_bytes = n_pieces, first + size + 2
 
     def expand(self, Words words, bint add=False):
         """For each word, its known subwords' parts of a unit vector. A subword may repeat."""
         cdef RowsBuilder builder = RowsBuilder(16 * len(words))
-        cdef float shares[MAX_SUBWORDS]
-        cdef float share
         cdef Subwords found
         cdef Tokens pieces
         cdef Py_ssize_t index, i, n_known, budget = 0
@@ -59,15 +56,16 @@ cdef class SubwordFinder:
             self.table.expect(2 * len(words))
         with nogil:
             for index in range(words.tokens.size):
-                pieces = self.cut(&words.tokens, index, &found)
+                found.size = found.n_bytes = n_known = 0
+                self.cut(&words.tokens, index, &found)
+                pieces = as_tokens(&found)
                 if add:
                     self.table.add(&pieces, found.ids)
                 else:
                     self.table.find(&pieces, found.ids)
-                n_known, share = 0, 1 / sqrtf(max(pieces.size, 1))
                 for i in range(pieces.size):
-                    found.ids[n_known], shares[n_known] = found.ids[i], share
+                    found.ids[n_known] = found.ids[i]
                     n_known += found.ids[i] >= 0
-                builder.append(Row(&found.ids[0], &shares[0], n_known), False)
+                builder.append(Row(&found.ids[0], &found.shares[0], n_known), False)
                 spend(&budget, 20 * pieces.size)
         return builder.finish(self.table.size)

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from ..runtime.buffers cimport Buffer
 from .pairs cimport PairTable
 from ..sparse.rows cimport RowReader, RowSource
-from .subwords cimport SubwordFinder
+from .subwords cimport SubwordFinder, Subwords
 from .texts cimport Text, Texts
 from .tokens cimport Tokenizer, Tokens
 from ..runtime.types cimport Row
@@ -56,6 +56,7 @@ cdef class Counter(RowReader):
     cdef int count(self, Text text, Row* row) except -1 nogil
     cdef uint8_t judge(self, Text text, Row row) noexcept nogil
     cdef int add_unknown_words(self, Text text, Row* row) except -1 nogil
+    cdef int add_subwords(self, Subwords* found, Row* row) except -1 nogil
 
 
 @cython.final

@@ -6,14 +6,13 @@ and with one last term that counts those words; the weigher turns these into val
 """
 
 cimport cython
-from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 
 from ..runtime.buffers cimport Buffer, room
 from ..runtime.interrupts cimport spend
 from .pairs cimport PairTable
 from ..sparse.rows cimport RowReader, RowSource
-from .subwords cimport SubwordFinder, Subwords
+from .subwords cimport SubwordFinder, Subwords, as_tokens, is_full
 from .texts cimport WORD_IDS, Text, Texts, fetch
 from .tokens cimport Tokenizer, Tokens
 from ..runtime.types cimport Row, term_t
@@ -230,30 +229,39 @@ cdef class Counter(RowReader):
 
     cdef int add_unknown_words(self, Text text, Row* row) except -1 nogil:
         cdef Subwords found
-        cdef Py_ssize_t i, j, n_pieces, n_unknown = 0, size = row.size
-        cdef term_t* terms = NULL
-        cdef float* values = NULL
-        cdef float share
+        cdef Py_ssize_t i, n_unknown = 0, n_words = row.size
+        cdef bint by_ids = text.encoding == WORD_IDS
+        cdef const Tokens* tokens = &self.lexicon.corpus_words.tokens if by_ids else &self.tokens
+        found.size = found.n_bytes = 0
         for i in range(self.tokens.size):
-            if self.ids[i] != UNKNOWN:
-                continue
-            if text.encoding == WORD_IDS:
-                j = (<const int32_t*>text.data)[i]
-                n_pieces = self.lexicon.subwords.find(&self.lexicon.corpus_words.tokens, j, &found)
-            else:
-                n_pieces = self.lexicon.subwords.find(&self.tokens, i, &found)
-            terms = <term_t*>room(self.term_memory, (size + n_pieces + 1) * sizeof(term_t))
-            values = <float*>room(self.value_memory, (size + n_pieces + 1) * sizeof(float))
-            share = 1 / sqrtf(max(n_pieces, 1))
-            for j in range(n_pieces):
-                terms[size], values[size] = self.lexicon.n_columns + found.ids[j], share
-                size += found.ids[j] >= 0
-            self.n_subwords_seen += n_pieces
-            n_unknown += 1
+            if self.ids[i] == UNKNOWN:
+                if is_full(&found):
+                    self.add_subwords(&found, row)
+                self.lexicon.subwords.cut(
+                    tokens, (<const int32_t*>text.data)[i] if by_ids else i, &found
+                )
+                n_unknown += 1
         if n_unknown:
-            self.n_subwords_known = size - row.size
-            terms[size], values[size] = self.lexicon.n_columns + self.lexicon.n_subwords, n_unknown
-            row.terms, row.values, row.size = terms, values, size + 1
+            self.add_subwords(&found, row)
+            self.n_subwords_known = row.size - n_words
+            (<term_t*>row.terms)[row.size] = self.lexicon.n_columns + self.lexicon.n_subwords
+            (<float*>row.values)[row.size] = n_unknown
+            row.size += 1
+        return 0
+
+    cdef int add_subwords(self, Subwords* found, Row* row) except -1 nogil:
+        """Moves the batch's known subwords to the row, and leaves room for one more term."""
+        cdef Py_ssize_t i, size = row.size, most = size + found.size + 1
+        cdef term_t* terms = <term_t*>room(self.term_memory, most * sizeof(term_t))
+        cdef float* values = <float*>room(self.value_memory, most * sizeof(float))
+        cdef Tokens pieces = as_tokens(found)
+        self.lexicon.subwords.table.find(&pieces, found.ids)
+        for i in range(found.size):
+            terms[size], values[size] = self.lexicon.n_columns + found.ids[i], found.shares[i]
+            size += found.ids[i] >= 0
+        row.terms, row.values, row.size = terms, values, size
+        self.n_subwords_seen += found.size
+        found.size = found.n_bytes = 0
         return 0
 
     cdef uint8_t judge(self, Text text, Row row) noexcept nogil:

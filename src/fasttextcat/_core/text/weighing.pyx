@@ -118,6 +118,9 @@ cdef class WeighingReader(RowReader):
                 pieces = row_at(&self.weigher.expansions.matrix, terms[i])
                 n_found = gather(pieces, values[i], 0, self.sums, found, n_found)
         pieces = Row(counts.terms + row.size, counts.values + row.size, counts.size - row.size - 1)
+        for i in range(pieces.size):
+            prefetch(self.sums + pieces.terms[i] - first)
+            prefetch(&self.weigher.weights[pieces.terms[i]])
         n_found = gather(pieces, unknown_value, first, self.sums, found, n_found)
         for i in range(n_found):
             values[row.size + i] = self.sums[found[i]] * self.weigher.weights[first + found[i]]

@@ -7,6 +7,7 @@ import numpy as np
 from fasttextcat._base.arrays import Codes
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import by_rows
 from fasttextcat._data.targets import Targets
 
 
@@ -16,7 +17,7 @@ def distinct_examples(rows: Rows, targets: Targets) -> tuple[Codes, Targets]:
     The order comes from the rows' contents, and looks random.
     """
     used = np.flatnonzero(targets.sample_weight)
-    prints = (csr.fingerprints(rows) + targets.codes.astype(np.uint64))[used]
+    prints = (by_rows(csr.fingerprints, rows) + targets.codes.astype(np.uint64))[used]
     ranking = np.argsort(prints)
     prints, used = prints[ranking], used[ranking]
     firsts = np.flatnonzero(np.r_[True, prints[1:] != prints[:-1]][: len(used)])

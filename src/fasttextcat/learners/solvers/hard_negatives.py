@@ -15,7 +15,7 @@ from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._core.search import shortlists
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.matrices import stack
+from fasttextcat._data.matrices import squared_norms_of, stack
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.solvers.lanes import Solved, Trained, blocks_of
 from fasttextcat.learners.stores.weights import LANES, SparseWeights, zero_table
@@ -28,10 +28,13 @@ NEGATIVES = ("auto", "all", "nearest")
 
 _MAX_EXACT_OUTPUTS = 950
 _CENTROID_TERMS = 32
-_RANDOM_NEGATIVES = 32  # rows that stand for all that are far from a block
-_MAX_DROPPED_EFFECT = 0.03  # of a weight on a score, whose margin is 1
-# For each round: the wrong classes that a row names, the tolerance, and a factor on the pruning.
-_ROUNDS = ((1, 0.5, 1.5), (4, 0.1, 1.0))
+_RANDOM_NEGATIVES = 200  # rows that stand for all that are far from a block
+# The wrong classes that a row names in the last round, at these numbers of outputs. At the second,
+# this takes about half as long as exact training.
+_OUTPUTS, _RIVALS = (160, 512), (4, 24)
+# The most that a dropped weight may add to a score, whose margin is 1: in the first round, in the
+# last, and in the last for all the terms of a usual row together.
+_FIRST_EFFECT, _LAST_EFFECT, _ROW_EFFECT = 0.02, 0.01, 0.15
 
 
 def mines_negatives(negatives: str, n_outputs: int) -> bool:
@@ -40,62 +43,71 @@ def mines_negatives(negatives: str, n_outputs: int) -> bool:
 
 
 def train_on_hard_negatives(
-    rows: Rows, targets: Targets, C: float, factors: Doubles, solve: PartSolver, has_bias: bool
+    rows: Rows,
+    order: Codes,
+    targets: Targets,
+    C: float,
+    factors: Doubles,
+    solve: PartSolver,
+    has_bias: bool,
 ) -> Trained:
-    """The weights of all outputs, from rows in random order. `factors` weigh the positives."""
+    """The weights of all outputs, from the rows in a random `order`. `factors` weigh positives."""
+    class_sums, targets, n_rows = targets.class_sums(rows), targets.take(order), len(order)
     members, blocks = targets.membership(), blocks_of(targets.n_outputs)
     examples, row_costs = csr.transpose(members), (C * targets.sample_weight).astype(np.float32)
-    norms = csr.row_sums(rows, squared=True)
-    document_frequencies = np.bincount(rows.indices, minlength=rows.n_terms).clip(1)
-    usual = np.sqrt(csr.column_sums(rows.with_data(np.square(rows.data))) / document_frequencies)
-    sizes = np.c_[usual, csr.column_sums(rows) / len(rows) * has_bias].astype(np.float32)
+    norms = squared_norms_of(rows)[order]
+    counts, sums, squares = csr.column_moments(rows, order).T
+    document_frequencies = counts.clip(1)
+    sizes = np.c_[np.sqrt(squares / document_frequencies), sums / n_rows * has_bias].astype("f4")
     # The more terms a row has, the less each can add, and the more that small weights sum to.
-    least_effect = min(_MAX_DROPPED_EFFECT, len(rows) / max(len(rows.indices), 1))
-    spare: list[Codes] = []
+    last_effect = min(_LAST_EFFECT, _ROW_EFFECT * n_rows / max(counts.sum(), 1))
+    spare: list[tuple[Codes, Floats]] = []
 
     def train(near: Rows, tol: float, least: float, block: slice) -> tuple[Rows, Solved]:
         try:
-            numbers = spare.pop()
+            numbers, room = spare.pop()
         except IndexError:
-            numbers = np.zeros(rows.n_terms, np.int32)
+            numbers, room = np.zeros(rows.n_terms, np.int32), zero_table(rows.n_terms, LANES)
         index = block.start // LANES
         picked = near.indices[near.indptr[index] : near.indptr[index + 1]]
-        part, terms = shortlists.compact(rows, picked, numbers)
-        spare.append(numbers)
+        part, terms = shortlists.compact(rows, order[picked], numbers)
         costs = np.repeat(-row_costs[picked, None], block.stop - block.start, axis=1)
         own = examples.slice(block.start, block.stop)
         lanes = own.row_numbers()
         costs[np.searchsorted(picked, own.indices), lanes] *= -factors[block][lanes]
-        table, order = zero_table(part.n_terms, LANES), np.arange(len(picked), dtype=np.int32)
-        solved = solve(part, order, norms[picked], costs, table, block, tol)
-        return shortlists.prune(table, terms, sizes, least, solved.bias), solved
+        table, in_turn = room[: part.n_terms], np.arange(len(picked), dtype=np.int32)
+        solved = solve(part, in_turn, norms[picked], costs, table, block, tol)
+        columns = shortlists.prune(table, terms, sizes, least, solved.bias)
+        table[:] = 0
+        spare.append((numbers, room))
+        return columns, solved
 
-    weights = _centroids(rows, targets, document_frequencies)
+    weights = _centroids(class_sums, np.log((n_rows + 1) / document_frequencies))
+    del class_sums
     random_negatives = np.arange(len(blocks) * _RANDOM_NEGATIVES)
-    row_numbers: list[Array] = [members.row_numbers(), random_negatives % len(rows)]
+    row_numbers: list[Array] = [members.row_numbers(), random_negatives % n_rows]
     block_numbers: list[Array] = [members.indices // LANES, random_negatives // _RANDOM_NEGATIVES]
     outcomes: list[Solved] = []
-    for n_hard, tol, pruning in _ROUNDS:
-        k = min(n_hard + round(len(members.indices) / len(rows)), targets.n_outputs)
-        row_numbers.append(np.arange(len(rows)).repeat(k))
-        block_numbers.append(weights.top(rows, k)[0].ravel() // LANES)
-        near = _grouped(block_numbers, row_numbers, len(blocks), len(rows))
-        trained = threads.run(partial(train, near, tol, pruning * least_effect), blocks)
+    n_rivals = int(np.interp(targets.n_outputs, _OUTPUTS, _RIVALS))
+    for n_hard, tol, least in (1, 0.5, _FIRST_EFFECT), (n_rivals, 0.1, last_effect):
+        k = min(n_hard + round(len(members.indices) / n_rows), targets.n_outputs)
+        row_numbers.append(np.arange(n_rows).repeat(k))
+        block_numbers.append(weights.top(rows, k)[0][order].ravel() // LANES)
+        near = _grouped(block_numbers, row_numbers, len(blocks), n_rows)
+        trained = threads.run(partial(train, near, tol, least), blocks)
         bias = np.concatenate([solved.bias for _, solved in trained])
         weights = SparseWeights(csr.transpose(stack([columns for columns, _ in trained])), bias)
         outcomes += [solved for _, solved in trained]
     return Trained.of(weights, outcomes)
 
 
-def _centroids(rows: Rows, targets: Targets, document_frequencies: Array) -> SparseWeights:
+def _centroids(sums: Rows, rarity: Doubles) -> SparseWeights:
     """For each class, a unit vector on the terms that are most its own."""
-    sums = targets.class_sums(rows)
-    rarity = np.log((len(rows) + 1) / document_frequencies).astype(np.float32)
-    telling = sums.with_data(sums.data * rarity[sums.indices])
+    telling = sums.with_data(sums.data * rarity.astype(np.float32)[sums.indices])
     best = shortlists.largest_values(telling, _CENTROID_TERMS)
     lengths = np.sqrt(csr.row_sums(best, squared=True)).clip(1e-30)
     unit = best.with_data(best.data / lengths[best.row_numbers()])
-    return SparseWeights(csr.transpose(unit), np.zeros(targets.n_outputs))
+    return SparseWeights(csr.transpose(unit), np.zeros(len(sums)))
 
 
 def _grouped(blocks: list[Array], rows: list[Array], n_blocks: int, n_rows: int) -> Rows:

@@ -11,7 +11,7 @@ from fasttextcat._core.runtime.buffers import zero_bytes
 from fasttextcat._core.scoring import scorers, sparse_scorer, tables
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows, RowSource
-from fasttextcat._data.matrices import checked_rows
+from fasttextcat._data.matrices import checked_rows, keep_values, stack
 from fasttextcat._storage.state import State, StateDict, Stored
 
 LANES = 8
@@ -143,7 +143,10 @@ class DenseWeights(LinearWeights, stored_as="DenseWeights"):
     def quantised(self) -> "QuantisedWeights":
         table = np.empty((self.n_terms, self.n_outputs), np.int8)
         scales = np.empty(self.n_terms, np.float32)
-        tables.quantise(self.table, table, scales)
+        parts = threads.split(self.n_terms, self.table.size, 1)
+        threads.run(
+            lambda part: tables.quantise(self.table[part], table[part], scales[part]), parts
+        )
         return QuantisedWeights(table, scales, self.bias)
 
     def stored_state(self) -> StateDict:
@@ -198,6 +201,8 @@ class SparseWeights(LinearWeights, stored_as="SparseWeights"):
     That base keeps naive Bayes sparse, although a term has a weight in classes that never saw it.
     """
 
+    scorer: sparse_scorer.SparseScorer
+
     def __init__(self, table: Rows, bias: Array, base: tuple[Floats, Floats] | None = None) -> None:
         self.table, self.bias, self.base = table, _floats(bias), base
         self.n_terms = table.n_rows
@@ -216,6 +221,28 @@ class SparseWeights(LinearWeights, stored_as="SparseWeights"):
         weights = np.zeros(table.n_rows, np.float32)
         weights[np.searchsorted(table.indptr, places, "right") - 1] = table.data[places]
         return weights + self.base[0][terms] + self.base[1][output] if self.base else weights
+
+    def interleaved(self, term_weights: Floats) -> Floats:
+        interleaved = np.asarray(self.scorer.records)[: len(term_weights), 0]
+        interleaved[:] = term_weights
+        return interleaved
+
+    def with_mixtures(self, mixtures: Rows, least: float) -> "SparseWeights":
+        """Each of the first terms gets its mixture of the others' weights; small ones then go."""
+        n_mixed, table = len(mixtures), self.table
+
+        def mixed(run: slice) -> Rows:
+            part = mixtures.slice(run.start, run.stop)
+            starts, own = part.indptr[:-1], np.arange(run.start, run.stop)
+            indptr = part.indptr + np.arange(len(own) + 1)
+            terms, shares = np.insert(part.indices, starts, own), np.insert(part.data, starts, 1)
+            sums = csr.multiply(Rows(indptr, terms, shares, self.n_terms), table)
+            return keep_values(sums, np.abs(sums.data) > least)
+
+        runs = [slice(at, min(at + 4096, n_mixed)) for at in range(0, n_mixed, 4096)]
+        rest = table.slice(n_mixed, self.n_terms)
+        rest = keep_values(rest, np.abs(rest.data) > least)
+        return SparseWeights(stack([*threads.run(mixed, runs), rest]), self.bias)
 
     def quantised(self) -> "SparseWeights":
         """Rounded to bytes, and kept within half precision, in which a model file holds them."""

@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+def strip_html(text: str, plain_of: Callable[[str], str]) -> str: ...
