@@ -41,7 +41,9 @@ def test_default_fit(row, corpus, target):
 
     row = row("fit, default model", corpus, accuracy(corpus.test_labels))
     row.time(fitting(default_model()))
-    row.peer("scikit-learn, word pairs", lambda: fitting(sklearn_pipeline(n_grams=2)), target)
+    # We drop the rare pairs of long texts, so the peer may too.
+    theirs = sklearn_pipeline(n_grams=2, min_df=3 if target == LONG_TEXTS else 1)
+    row.peer("scikit-learn, word pairs", lambda: fitting(theirs), target)
 
 
 @on("zipf_long", "20newsgroups")

@@ -11,7 +11,6 @@ from harness.cache import cached
 from harness.jobs import Job, Quality
 from peers import fasttext_runners as peers
 
-SUBWORDS = {"minn": 2, "maxn": 5, "bucket": 1_000_000, "lr": 0.8}
 TARGETS = {"lid.176.ftz": 8, "two classes": 8, "dim 64": 5, "dim 256": 5}
 LID = ("lid.176.ftz", "sib200_languages")
 TRAINED = [("two classes", "imdb"), ("dim 64", "sib200_languages"), ("dim 256", "sib200_languages")]
@@ -31,11 +30,11 @@ def path(kind, corpus, pytestconfig):
     if kind == "two classes":
         return train(texts, labels, dim=100, wordNgrams=2, lr=0.5)
     if kind == "dim 64":
-        return train(texts, labels, dim=64, minCount=5, epoch=3, **SUBWORDS)
+        return train(texts, labels, dim=64, minCount=5, epoch=3, **peers.SUBWORDS)
     # Each language is dealt into about ten labels. Only the shape matters, so it trains briefly.
     codes = np.unique(labels, return_inverse=True)[1][:30_000]
     labels = (10 * codes + np.arange(len(codes)) % 10) % 2000
-    return train(texts[:30_000], labels, dim=256, minCount=2, epoch=2, **SUBWORDS)
+    return train(texts[:30_000], labels, dim=256, minCount=2, epoch=2, **peers.SUBWORDS)
 
 
 @pytest.fixture

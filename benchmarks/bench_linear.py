@@ -16,8 +16,7 @@ def time_svm(row, data, liblinear_target, pecos_target):
     row.time(Job(lambda: ftc.LinearSVM(n_jobs=1).fit(data.X, data.y), weights_of))
     row.peer("LIBLINEAR -s 1", lambda: liblinear(data, "-s 1"), liblinear_target)
     row.peer("LIBLINEAR, loosest -e", lambda: liblinear_at_equal_objective(data, 1, distance))
-    if pecos_target:
-        row.peer("PECOS", lambda: pecos_svm(data), pecos_target)
+    row.peer("PECOS", lambda: pecos_svm(data), pecos_target)
     row.beside("only reading", reading_matrix(data.X))
 
 
@@ -31,14 +30,18 @@ def test_svm_fit_wide(row, corpus):
     time_svm(row, corpus.vectors(wide=True), liblinear_target=(6, 10), pecos_target=4)
 
 
-@on("zipf_binary", "imdb")
-def test_svm_fit_binary(row, corpus):
-    time_svm(row, corpus.vectors(), liblinear_target=2, pecos_target=None)
-
-
-@on("zipf_wide_binary", "imdb")
-def test_svm_fit_binary_wide(row, corpus):
-    time_svm(row, corpus.vectors(wide=True), liblinear_target=2, pecos_target=None)
+@on("zipf_binary", "sms_spam", "rt_polarity", "spamassassin", "imdb", "imdb/1400")
+@pytest.mark.parametrize(
+    ("learner", "loss", "solver"),
+    [(ftc.LinearSVM, "squared_hinge", 1), (ftc.LogisticRegression, "logistic", 7)],
+    ids=["svm", "logistic"],
+)
+def test_two_classes(row, corpus, learner, loss, solver):
+    """On all words and pairs. The mean of the real corpora's ratios should be 2.5."""
+    data = corpus.vectors(wide=True, most=None)
+    row = row(f"{learner.__name__}.fit, 2 classes", data, distance_from_optimum(data, loss))
+    row.time(Job(lambda: learner(n_jobs=1).fit(data.X, data.y), weights_of))
+    row.peer(f"LIBLINEAR -s {solver}", lambda: liblinear(data, f"-s {solver}"), target=1.5)
 
 
 @on("zipf_wide", "20newsgroups")

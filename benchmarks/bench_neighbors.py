@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.neighbors import NearestCentroid, NearestNeighbors
+from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
 import fasttextcat as ftc
@@ -10,6 +10,7 @@ from harness.cache import path_of
 from harness.children import memory, needs_linux
 from harness.data import big, on
 from harness.jobs import Job, Quality, accuracy, fitting_and_predicting
+from peers.linear import SparseCentroids
 
 K = 30
 
@@ -45,7 +46,7 @@ def time_search(row, work, data, batches, target):
     row.peer("sparse_dot_topn", lambda: sparse_dot_topn(data.X, batches), target)
 
 
-@on("zipf_10k", "zipf_100k", big("zipf_million"), "20newsgroups")
+@on("zipf_10k", "zipf_100k", big("zipf_million"), "20newsgroups", "imdb", "reuters_c50")
 def test_knn_documents(row, corpus):
     data = corpus.vectors()
     queries = data.X_test[:2000]
@@ -82,12 +83,11 @@ def test_knn_memory(row, corpus, share):
 
 
 @on("zipf_long", "20newsgroups")
-@pytest.mark.filterwarnings("ignore:self.within_class_std_dev_")
 def test_rocchio(row, corpus):
-    data = corpus.sample(2000, 2000).vectors()  # NearestCentroid makes the matrix dense
+    data = corpus.vectors()
     row = row("Rocchio fit, predict", data, accuracy(data.y_test))
     row.time(fitting_and_predicting(ftc.Rocchio(n_jobs=1), data))
-    row.peer("NearestCentroid", lambda: fitting_and_predicting(NearestCentroid(), data), target=5)
+    row.peer("SciPy", lambda: fitting_and_predicting(SparseCentroids(), data), target=2)
 
 
 @on("zipf_binary", "zipf_long", "imdb", "20newsgroups")

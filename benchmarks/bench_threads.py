@@ -3,9 +3,10 @@
 import numpy as np
 
 import fasttextcat as ftc
+from harness.critical_path import serial_share
 from harness.data import on
 from harness.jobs import Job, on_texts
-from harness.models import unigram_svm
+from harness.models import default_model, unigram_svm
 
 TARGET = 1.7
 
@@ -16,7 +17,17 @@ def assert_scales(row, job_with, arrays_of):
         assert all(map(np.array_equal, arrays_of(one), arrays_of(two)))
 
 
-@on("zipf_long", "20newsgroups")
+@on("zipf_long", "zipf_binary", "20newsgroups", "imdb", "webkb", "rt_polarity")
+def test_two_threads_default_fit(row, corpus):
+    def fitting(n_jobs):
+        return Job(lambda: default_model(n_jobs).fit(corpus.texts, corpus.labels))
+
+    row = row("two threads: default fit", corpus)
+    assert_scales(row, fitting, lambda model: [model.predict_proba(corpus.test_texts)])
+    row.limit("serial share", min(serial_share(fitting(None).run) for _ in range(3)), 0.1, "%")
+
+
+@on("zipf_long", "20newsgroups", "imdb")
 def test_two_threads_vectorize(row, corpus):
     assert_scales(
         row("two threads: fit_transform", corpus),

@@ -38,4 +38,4 @@ def test_markov_chain(row, corpus):
     model = ftc.TextClassifier(learner=ftc.MarkovChain(), n_jobs=1)
     row = row("MarkovChain fit, predict", corpus, accuracy(corpus.test_labels, no_lower))
     row.time(Job(lambda: model.fit(corpus.texts, corpus.labels).predict(corpus.test_texts)))
-    row.peer("nltk.lm", lambda: nltk_bigrams(corpus), target=50)
+    row.peer("nltk.lm, which is pure Python", lambda: nltk_bigrams(corpus), target=50)

@@ -60,12 +60,13 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture
 def corpus(request):
     """The corpus that `on` names."""
-    name, options = request.param, request.config.option
+    (name, _, size), options = request.param.partition("/"), request.config.option
     if name in data.RECIPES:
         return data.synthetic(name, options.scale)
     if not (options.corpora / name).is_dir():
         pytest.skip(f"{options.corpora} has no {name}")
-    return data.real(options.corpora / name, options.scale)
+    whole = data.real(options.corpora / name, options.scale)
+    return whole.sample(int(size), int(size)) if size else whole
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ _ONLY_VECTORS = {"zipf_wide", "zipf_wide_binary", "zipf_10k", "zipf_100k", "zipf
 
 
 def on(*names: Any) -> Any:
-    """Runs a row on each named corpus: a recipe above, or a folder under --corpora."""
+    """Runs a row on each named corpus: a recipe above, or a folder under --corpora; /N samples."""
     return pytest.mark.parametrize("corpus", names, indirect=True)
 
 
@@ -104,13 +104,15 @@ class Corpus:
 
         return Corpus(f"{self.name} sample", f"{self.key}-{n_train}-{n_test}", self.scale, build)
 
-    def vectors(self, *, wide: bool = False, counts: bool = False) -> Vectors:
-        """Log tf-idf or counts of words. `wide` adds word pairs, up to WIDE features."""
+    def vectors(
+        self, *, wide: bool = False, counts: bool = False, most: int | None = WIDE
+    ) -> Vectors:
+        """Log tf-idf or counts of words. `wide` adds word pairs, up to `most` features."""
 
         def count() -> tuple:
             if self.name in _ONLY_VECTORS:
                 return _synthetic_parts(self.recipe, as_counts=True)
-            options = {"ngram_range": (1, 2), "max_features": WIDE} if wide else {}
+            options = {"ngram_range": (1, 2), "max_features": most} if wide else {}
             counter = CountVectorizer(dtype=np.float32, **options)
             X = counter.fit_transform(self.texts).sorted_indices()
             return X, self.labels, counter.transform(self.test_texts), self.test_labels
@@ -121,6 +123,7 @@ class Corpus:
             return weights.transform(X), y, weights.transform(X_test), y_test
 
         stem = self.key + ("-wide" if wide and self.name not in _ONLY_VECTORS else "")
+        stem += "" if most == WIDE else f"-{most}"
         key = f"{stem}-counts" if counts else f"{stem}-tfidf"
         return Vectors(self.name, key, *cached(key, count if counts else weigh))
 

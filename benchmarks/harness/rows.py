@@ -57,6 +57,11 @@ class Row:
         if not self._options.prepare:
             self._add(limit=limit, met=(self._line.ours <= limit,))
 
+    def limit(self, what: str, figure: float, most: float, unit: str = "B") -> None:
+        """A further figure of our side, on a line of its own."""
+        line = replace(self._line, work=f"{self._line.work}: {what}", our_quality=None, quality="")
+        self._lines.append(replace(line, ours=figure, unit=unit, limit=most, met=(figure <= most,)))
+
     def peer(self, name: str, prepare: Callable[[], Any], target: Target = None) -> None:
         """`prepare` gives a Job, or after `measure` a function that returns the peer's figure."""
         if self._options.no_peers:

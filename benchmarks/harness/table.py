@@ -9,6 +9,7 @@ from importlib import metadata
 HEADER = ("Work", "Data", "Ours", "Peer", "Theirs", "Ratio", "Target", "Met", "Ours vs theirs")
 _RIGHT_ALIGNED = {"Ours", "Theirs", "Ratio", "Target"}
 _UNITS = {
+    "%": [(0.01, "%")],
     "s": ((1, "s"), (1e-3, "ms"), (1e-6, "us")),
     "B": ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")),
 }

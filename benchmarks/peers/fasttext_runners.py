@@ -19,6 +19,7 @@ from harness.jobs import Job, best_time
 from harness.rows import MissingPeerError
 
 LABEL = "__label__"
+SUBWORDS = {"minn": 2, "maxn": 5, "bucket": 1_000_000, "lr": 0.8}
 RUNNERS = ("fastText", "fasttext-new", "fasttext-turbo")
 
 

@@ -3,6 +3,7 @@
 import ctypes
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from harness.cache import cached
 from harness.data import Vectors, indicator
@@ -60,3 +61,16 @@ def pecos_svm(data: Vectors) -> Job:
         return columns[:-1].T, columns[-1]
 
     return Job(lambda: MLModel.train(examples, train_params=settings), weights)
+
+
+class SparseCentroids:
+    """Rocchio as two products. scikit-learn's NearestCentroid would make the matrix dense."""
+
+    def fit(self, X, y):
+        self.classes, codes = np.unique(y, return_inverse=True)
+        sums = indicator(codes[:, None].tolist(), len(self.classes)).T.tocsr() @ X
+        self.centroids = normalize(sums).T.toarray(order="C")
+        return self
+
+    def predict(self, X):
+        return self.classes[(X @ self.centroids).argmax(axis=1)]

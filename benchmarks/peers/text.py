@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import Stemmer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
@@ -19,8 +20,19 @@ from harness.rows import MissingPeerError
 _LABEL = "__label__"
 
 
-def sklearn_pipeline(n_grams: int = 1) -> Pipeline:
-    vectorizer = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, n_grams))
+def _stems(text: str, stemmer: Any = Stemmer.Stemmer("english")) -> list[str]:  # noqa: B008
+    return stemmer.stemWords(re.findall(r"\w\w+", text))
+
+
+# What scikit-learn's users pass in place of two of our vectorizer's parameters.
+PREPARING = {
+    "stemmer": {"tokenizer": _stems, "token_pattern": None},
+    "strip_html": {"preprocessor": lambda text: re.sub("<[^>]*>", " ", text).lower()},
+}
+
+
+def sklearn_pipeline(n_grams: int = 1, **params: Any) -> Pipeline:
+    vectorizer = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, n_grams), **params)
     return make_pipeline(vectorizer, LinearSVC(dual=True))
 
 

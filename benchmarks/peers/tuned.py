@@ -8,6 +8,7 @@ from sklearn.svm import LinearSVC
 import fasttextcat as ftc
 from harness.cache import cached, cached_file
 from harness.data import Corpus
+from peers.text import sklearn_pipeline
 
 _FASTTEXT_TOKENS = 20_000_000  # to train on, in 25 to 200 epochs
 
@@ -15,6 +16,7 @@ _FASTTEXT_TOKENS = 20_000_000  # to train on, in 25 to 200 epochs
 def best_accuracies(corpus: Corpus) -> list[float]:
     """In percent: scikit-learn's defaults, scikit-learn tuned, and fastText tuned."""
     usual, *tuned = cached(f"{corpus.key}-sklearn-accuracy", lambda: _sklearn(corpus))
+    tuned.append(cached(f"{corpus.key}-sklearn-short-runs", lambda: _short_runs(corpus)))
     theirs = cached(f"{corpus.key}-fasttext-accuracy", lambda: _fasttext(corpus))
     return [100 * usual, 100 * max(tuned), 100 * max(theirs)]
 
@@ -33,6 +35,12 @@ def _sklearn(corpus: Corpus) -> list[float]:
         LinearSVC(dual=True, random_state=0).fit(X, corpus.labels).score(X_test, corpus.test_labels)
         for X, X_test in (matrices(), matrices(sublinear_tf=True), pairs, letters, both)
     ]
+
+
+def _short_runs(corpus: Corpus) -> float:
+    """One and two characters, which suit a script without spaces."""
+    model = sklearn_pipeline(2, analyzer="char").fit(corpus.texts, corpus.labels)
+    return model.score(corpus.test_texts, corpus.test_labels)
 
 
 def _fasttext(corpus: Corpus) -> list[float]:

@@ -77,6 +77,10 @@ def main() -> None:
                 result = by_shape[shape] = compare(FEATURES[name], inputs)
                 print(f"{shape}: {name}: {result.ours}: {result}", file=sys.stderr)
     print(table(results, shapes))
+    ratios = [result.ratio for by_shape in results.values() for result in by_shape.values()]
+    n_under, n_slower = (sum(ratio < bar for ratio in ratios) for bar in (TARGET, 1))
+    print(f"\nOf {len(ratios)} cells, {n_under} are under {TARGET}x (at most 20 should be),")
+    print(f"and {n_slower} slower than the peer (none should be).")
 
 
 main()

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness.data import corpus_of
+import fasttextcat as ftc
+from harness.data import Corpus, corpus_of
 from harness.jobs import Job
 from harness.models import default_model
 from harness.zipf import Recipe
@@ -33,6 +34,8 @@ class Inputs:
         self.texts, self.labels = self.corpus.texts, self.corpus.labels
         self.tests, self.test_labels = self.corpus.test_texts, self.corpus.test_labels
         self.few = self.tests[:200]
+        # Peers would take a run of ideographs for one word, and so do a fraction of our work.
+        self.spaced = _spaced(self.corpus) if SHAPES[shape].script == "han" else self.corpus
 
     @cached_property
     def model(self) -> Any:
@@ -45,11 +48,22 @@ class Inputs:
 
     @cached_property
     def vectors(self) -> Any:
-        return self.corpus.vectors()
+        return self.spaced.vectors()
 
     @cached_property
     def counts(self) -> Any:
-        return self.corpus.vectors(counts=True)
+        return self.spaced.vectors(counts=True)
+
+
+def _spaced(corpus: Corpus) -> Corpus:
+    def build() -> tuple:
+        train, test = (
+            [" ".join(ftc.tokenize(text)) for text in texts]
+            for texts in (corpus.texts, corpus.test_texts)
+        )
+        return train, corpus.labels, test, corpus.test_labels
+
+    return Corpus(corpus.name, f"{corpus.key}-spaced", corpus.scale, build)
 
 
 # Gives our job, then each peer's.

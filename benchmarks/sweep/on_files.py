@@ -29,7 +29,7 @@ def reading(extension, theirs):
 
 def train_command(inputs):
     path, model = table_file(inputs, "csv"), inputs.folder / "trained"
-    examples = peers.fasttext_examples(inputs.corpus)
+    examples = peers.fasttext_examples(inputs.spaced)
     settings = [
         "-dim",
         "50",
@@ -55,10 +55,10 @@ def train_command(inputs):
 
 def predict_command(inputs):
     path, output = table_file(inputs, "jsonl"), inputs.folder / "answers"
-    examples = peers.fasttext_examples(inputs.corpus)
+    examples = peers.fasttext_examples(inputs.spaced)
     return (
         running(command_line("predict", inputs.saved, path, "--jobs", "1"), output),
-        running(["fasttext", "predict", peers.fasttext_file(inputs.corpus, 2), examples], output),
+        running(["fasttext", "predict", peers.fasttext_file(inputs.spaced, 2), examples], output),
     )
 
 

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn import metrics, naive_bayes
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.multiclass import OutputCodeClassifier
-from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fasttextcat as ftc
 from harness.jobs import Job, fitting, fitting_and_predicting
-from peers.linear import liblinear, pecos_svm
+from peers.linear import SparseCentroids, liblinear, pecos_svm
 from sweep.inputs import Feature
 
 
@@ -90,7 +90,7 @@ FEATURES: dict[str, Feature] = {
     ),
     **{f"{name}NB": bayes(f"{name}NB") for name in ("Multinomial", "Bernoulli", "Complement")},
     "Perceptron, fit": both(fitting, ftc.Perceptron(), Perceptron()),
-    "Rocchio": both(fitting_and_predicting, ftc.Rocchio(), NearestCentroid()),
+    "Rocchio": both(fitting_and_predicting, ftc.Rocchio(), SparseCentroids()),
     "KNN": both(fitting_and_predicting, ftc.KNN(15), KNeighborsClassifier(15, metric="cosine")),
     "KernelSVM": both(fitting_and_predicting, ftc.KernelSVM(), SVC(C=10, cache_size=500)),
     "MLP": both(fitting_and_predicting, ftc.MLP(), MLPClassifier((64,), max_iter=10)),

@@ -2,10 +2,10 @@
 
 import pickle
 import re
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import Stemmer
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.metrics import classification_report
@@ -37,17 +37,13 @@ def vectorizing(ours, theirs, change=lambda text: text):
     return jobs
 
 
-def stemmed_words(text, stemmer=Stemmer.Stemmer("english")):  # noqa: B008
-    return stemmer.stemWords(re.findall(r"\w\w+", text))
-
-
 def transform(inputs):
     sides = ftc.Vectorizer().fit(inputs.texts), TfidfVectorizer().fit(inputs.texts)
     return tuple(Job(lambda v=side: v.transform(inputs.tests)) for side in sides)
 
 
 def tokenize(inputs):
-    words = re.compile(r"[\u4e00-\u9fff]|\w+").findall  # an ideograph is a token on both sides
+    words = re.compile(r"[\u4e00-\u9fff]|\w+").findall  # an ideograph starts a token on both sides
     return each(ftc.tokenize, inputs.few), each(lambda text: words(text.lower()), inputs.few)
 
 
@@ -56,8 +52,8 @@ def each(call, texts):
 
 
 def default_fit(inputs):
-    sides = default_model(), peers.sklearn_pipeline(n_grams=2)
-    return tuple(Job(lambda m=side: m.fit(inputs.texts, inputs.labels)) for side in sides)
+    sides = (default_model(), inputs.texts), (peers.sklearn_pipeline(2), inputs.spaced.texts)
+    return tuple(Job(partial(model.fit, texts, inputs.labels)) for model, texts in sides)
 
 
 def multilabel_fit(inputs):
@@ -66,19 +62,21 @@ def multilabel_fit(inputs):
         linearsvc=OneVsRestClassifier(LinearSVC())
     )
     matrix = MultiLabelBinarizer().fit_transform(sets)
-    return Job(lambda: default_model().fit(texts, sets)), Job(lambda: theirs.fit(texts, matrix))
+    return Job(lambda: default_model().fit(texts, sets)), Job(
+        partial(theirs.fit, inputs.spaced.texts, matrix)
+    )
 
 
 def answering(answer, column=list, k=1):
     def jobs(inputs):
         model, texts = inputs.model, column(inputs.tests)
-        return Job(lambda: answer(model, texts)), peers.fasttext_predict(inputs.corpus, 2, k)
+        return Job(lambda: answer(model, texts)), peers.fasttext_predict(inputs.spaced, 2, k)
 
     return jobs
 
 
 def classify(inputs):
-    theirs = peers.fasttext_predict_each(inputs.corpus, 2, inputs.few)
+    theirs = peers.fasttext_predict_each(inputs.spaced, 2, inputs.spaced.test_texts[:200])
     return each(inputs.model.classify, inputs.few), theirs
 
 
@@ -88,9 +86,9 @@ def explain(inputs):
         weights = svm.coef_[(svm.coef_[:, row.indices] @ row.data).argmax(), row.indices]
         return sorted(zip(weights * row.data, names[row.indices], strict=True))
 
-    vectorizer, svm = peers.sklearn_model(inputs.corpus)[0]
+    vectorizer, svm = peers.sklearn_model(inputs.spaced)[0]
     names = vectorizer.get_feature_names_out()
-    return each(inputs.model.explain, inputs.few[:20]), each(by_hand, inputs.few[:20])
+    return each(inputs.model.explain, inputs.few[:20]), each(by_hand, inputs.spaced.test_texts[:20])
 
 
 def partial_fit(inputs):
@@ -119,11 +117,11 @@ def rules(inputs):
 def markov_chain(inputs):
     model = ftc.TextClassifier(ftc.MarkovChain())
     ours = Job(lambda: model.fit(inputs.texts, inputs.labels).predict(inputs.tests))
-    return ours, peers.nltk_bigrams(inputs.corpus)
+    return ours, peers.nltk_bigrams(inputs.spaced)
 
 
 def with_few_labels(learner):
-    """No side calibrates."""
+    """No side calibrates, or checks that the unlabelled texts help."""
 
     def jobs(inputs):
         texts, labels = inputs.texts, inputs.labels
@@ -133,8 +131,8 @@ def with_few_labels(learner):
         theirs = make_pipeline(CountVectorizer(min_df=2), SelfTrainingClassifier(MultinomialNB()))
         return (
             Job(lambda: ours.fit(texts, some_labels)),
-            Job(lambda: few_labels.sklearn_em(texts, labels, is_known)),
-            Job(lambda: theirs.fit(texts, np.where(is_known, labels, -1))),
+            Job(lambda: few_labels.sklearn_em(inputs.spaced.texts, labels, is_known)),
+            Job(lambda: theirs.fit(inputs.spaced.texts, np.where(is_known, labels, -1))),
         )
 
     return jobs
@@ -150,11 +148,11 @@ def active_round(inputs):
 
 
 def evaluate(inputs):
-    model, pipeline = inputs.model, peers.sklearn_model(inputs.corpus)[0]
+    model, pipeline = inputs.model, peers.sklearn_model(inputs.spaced)[0]
     texts, labels = inputs.tests, inputs.test_labels
     return (
         Job(lambda: ftc.evaluate(model, texts, labels).macro_f1),
-        Job(lambda: classification_report(labels, pipeline.predict(texts))),
+        Job(lambda: classification_report(labels, pipeline.predict(inputs.spaced.test_texts))),
     )
 
 
@@ -214,11 +212,11 @@ FEATURES: dict[str, Feature] = {
     ),
     "Vectorizer, stems": vectorizing(
         {"stemmer": "english", "stop_words": "english"},
-        TfidfVectorizer(tokenizer=stemmed_words, stop_words="english"),
+        TfidfVectorizer(**peers.PREPARING["stemmer"], stop_words="english"),
     ),
     "Vectorizer, HTML": vectorizing(
         {"strip_html": True},
-        TfidfVectorizer(preprocessor=lambda text: re.sub("<[^>]*>", " ", text).lower()),
+        TfidfVectorizer(**peers.PREPARING["strip_html"]),
         lambda text: f"<p>{text}</p>".replace(", ", ",&nbsp;").replace("\n", "</p><p class='a'>"),
     ),
     "Vectorizer, chi-squared": vectorizing(
@@ -237,10 +235,10 @@ FEATURES: dict[str, Feature] = {
     "explain": explain,
     "partial_fit": partial_fit,
     "Rules": rules,
-    "MarkovChain": markov_chain,
-    "EM, fit": with_few_labels(ftc.EM()),
-    "CoTraining, fit": with_few_labels(ftc.CoTraining()),
-    "CoEM, fit": with_few_labels(ftc.CoEM()),
+    "MarkovChain (the peer is pure Python)": markov_chain,
+    "EM, fit": with_few_labels(ftc.EM(n_checks=0)),
+    "CoTraining, fit": with_few_labels(ftc.CoTraining(n_checks=0)),
+    "CoEM, fit": with_few_labels(ftc.CoEM(n_checks=0)),
     "ActiveLearner, a round": active_round,
     "evaluate": evaluate,
     "cross_validate": on_folds(ftc.cross_validate),

@@ -73,7 +73,9 @@ def test_ctrl_c_ends_a_long_call_and_its_threads(model, call, n_jobs):
 def test_an_enclosing_limit_binds_the_parts():
     with threads.thread_limit(3), threads.thread_limit(8):
         assert threads.thread_count() == 3
-        assert threads.run(lambda _: threads.thread_count(), range(3)) == [1, 1, 1]
+        barrier = threading.Barrier(3)  # so that no task has ended while another counts
+        counts = threads.run(lambda _: (threads.thread_count(), barrier.wait())[0], range(3))
+        assert counts == [1, 1, 1]
 
 
 def test_importing_loads_only_numpy():
@@ -88,3 +90,14 @@ def test_a_new_process_finds_the_classes_that_a_file_names(tmp_path):
     script = "import sys, fasttextcat as ftc; print(ftc.load(sys.argv[1]).learner_)"
     shown = subprocess.check_output([sys.executable, "-c", script, tmp_path / "m"], text=True)
     assert shown.strip() == "ECOC(learner=Rocchio())"
+
+
+def test_a_task_gets_the_threads_of_those_that_have_ended():
+    def task(is_last):
+        deadline = time.monotonic() + 10
+        while is_last and threads.thread_count() < 4 and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return threads.thread_count()
+
+    with threads.thread_limit(4):
+        assert threads.run(task, [True, False]) == [4, 2]

@@ -26,3 +26,14 @@ def test_every_store_scores_as_its_table_does(n_outputs, is_sparse):
         assert (weights.interleaved(term_weights) == term_weights).all()
         expected = X @ weights.dense() + bias
         np.testing.assert_allclose(weights.scores(as_rows(X)), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("n_outputs", [40, 900])
+def test_sparse_rows_of_every_length_score_as_dense_ones(n_outputs):
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(0, 41, 300)[:, None]
+    table = rng.normal(size=(300, n_outputs)) * (rng.random((300, n_outputs)).argsort() < sizes)
+    X = rng.random((50, 300)) * (rng.random((50, 300)) < np.linspace(0, 1, 50)[:, None])
+    plain = SparseWeights(as_rows(table), np.zeros(n_outputs))
+    for weights in plain, plain.quantised():
+        np.testing.assert_allclose(weights.scores(as_rows(X)), X @ weights.dense(), atol=1e-4)

@@ -17,6 +17,7 @@ def test_quantised_weights_give_nearly_the_exact_scores(examples, monkeypatch, i
     X, y, weights = examples(n_classes=6)
     texts = as_texts(X)
     monkeypatch.setattr(compaction, "_MIN_QUANTISED_BYTES", 0)
+    monkeypatch.setattr(compaction, "_LEAST_FOLDED_SHARE", 0)
     if is_sparse:
         monkeypatch.setattr(stores, "_MAX_DENSE_OUTPUTS", 1)
         monkeypatch.setattr(stores, "_MAX_DENSE_WEIGHTS", 0)
@@ -27,9 +28,14 @@ def test_quantised_weights_give_nearly_the_exact_scores(examples, monkeypatch, i
     store = stores.SparseWeights if is_sparse else stores.QuantisedWeights
     assert isinstance(rounded.learner_.weights_, store)
     assert (rounded.learner_.coef_ != exact.learner_.coef_).any()
-    rows = exact.vectorizer_.transform(texts)
-    expected = exact.learner_.decision_function(rows)
-    np.testing.assert_allclose(rounded.learner_.decision_function(rows), expected, atol=0.03)
+    assert rounded.vectorizer_.map_.folded
+    assert exact.vectorizer_.map_.folded != is_sparse
+    texts += [f"{text}s" for text in texts]  # which end in unknown words
+    found, expected = (
+        model.learner_.decision_function(model.vectorizer_.transform(texts))
+        for model in (rounded, exact)
+    )
+    np.testing.assert_allclose(found, expected, atol=0.03)
     np.testing.assert_allclose(rounded.predict_proba(texts), exact.predict_proba(texts), atol=0.05)
 
 

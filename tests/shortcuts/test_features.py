@@ -10,7 +10,7 @@ from synthetic import as_texts, word
 import fasttextcat as ftc
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._core.text import corpus, weighing
-from fasttextcat.features import ngrams
+from fasttextcat.features import ngrams, recipe
 
 
 @pytest.mark.parametrize("n_words", [255, 256, 59_999, 60_000, 70_000])
@@ -66,3 +66,25 @@ def test_ngrams_counted_in_many_tasks_are_the_same(examples, spy, monkeypatch, m
     assert (split.fit_transform(texts) != expected).nnz == 0
     assert len(calls) > 20
     assert split.get_feature_names_out().tolist() == whole.get_feature_names_out().tolist()
+
+
+def test_scattered_words_give_way_to_their_subwords(monkeypatch):
+    texts = [f"{word(n)}x {word(n // 3)}y usual words" for n in range(300)]
+    monkeypatch.setattr(recipe, "_MANY_LONE_WORDS", 301)
+    usual = ftc.Vectorizer.recommended(term_weight="idf").fit(texts).vocabulary_
+    monkeypatch.setattr(recipe, "_MANY_LONE_WORDS", 300)
+    scattered = ftc.Vectorizer.recommended(term_weight="idf").fit(texts)
+    assert {"bax", "bay", "bay usual", "usual words", "[<ba]"} <= usual.keys()
+    assert scattered.vocabulary_.keys() & {"bax", "bay", "bay usual", "usual words", "[<b]"} == {
+        *("bay", "usual words", "[<b]")
+    }
+    assert scattered.transform(["bax"]).nnz
+
+
+@pytest.mark.parametrize("n_words", [1, 40, 400])
+def test_unknown_words_are_expanded_together_as_each_alone(n_words):
+    vectorizer = ftc.Vectorizer(subwords=(1, 8), term_weight=None, norm=None)
+    vectorizer.fit([" ".join(map(word, range(500)))])
+    words = [word(n) * (1 + n % 24) + "q" for n in range(n_words)]
+    together = vectorizer.transform([" ".join(words)]).toarray()
+    np.testing.assert_allclose(together, vectorizer.transform(words).sum(axis=0), rtol=1e-4)

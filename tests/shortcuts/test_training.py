@@ -1,17 +1,21 @@
 """Shortcuts of the learners' fits."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import sparse
-from synthetic import unit_rows_and_labels
+from synthetic import texts_and_labels, unit_rows_and_labels
 
 import fasttextcat as ftc
+from fasttextcat._base import threads
 from fasttextcat._core.scoring import tables
 from fasttextcat._core.search import shortlists
 from fasttextcat._core.solvers import kernel_rows, svm, tree
 from fasttextcat.learners import tree as tree_learner
 from fasttextcat.learners.solvers import hard_negatives, kernel_svm
 from fasttextcat.learners.stores import weights as stores
+from fasttextcat.pipeline import trainer
 
 
 def scores_of(learner, X, y, weights):
@@ -121,3 +125,24 @@ def test_a_tree_is_the_same_with_and_without_its_table_of_logarithms(examples, s
     computed = scores_of(ftc.DecisionTree(), X, y, weights)
     assert calls[-1][4] is None
     np.testing.assert_allclose(computed, tabled, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_classes", [512, 513])
+def test_the_default_loses_little_where_it_turns_to_near_rows(n_classes):
+    texts, labels = texts_and_labels(n_rows=7000, n_terms=3000, n_classes=n_classes, length=12)
+    model = ftc.TextClassifier().fit(texts[:5000], labels[:5000])
+    exact = ftc.TextClassifier(quantise=False).set_params(learner__negatives="all")
+    assert model.learner_.negatives == ("all" if n_classes == 512 else "nearest")
+    assert (model.vectorizer_.map_.folded, len(model.classes_)) == (True, n_classes)
+    expected = exact.fit(texts[:5000], labels[:5000]).score(texts[5000:], labels[5000:])
+    assert model.score(texts[5000:], labels[5000:]) > expected - 0.01 > 0.15
+
+
+@pytest.mark.parametrize("n_classes", [2, 40])
+def test_the_default_is_the_same_on_any_threads_and_with_its_fits_in_turn(n_classes, monkeypatch):
+    texts, labels = texts_and_labels(n_rows=2000, n_terms=3000, n_classes=n_classes)
+    monkeypatch.setattr(threads, "_WORK_PER_THREAD", 1000)
+    models = [ftc.TextClassifier(n_jobs=n_jobs).fit(texts, labels) for n_jobs in (1, 2, 16)]
+    monkeypatch.setattr(trainer, "_MAX_SIDE_BY_SIDE", 0)
+    models.append(ftc.TextClassifier(n_jobs=16).fit(texts, labels))
+    assert len({pickle.dumps(model.set_params(n_jobs=None)) for model in models}) == 1

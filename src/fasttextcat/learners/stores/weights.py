@@ -227,9 +227,14 @@ class SparseWeights(LinearWeights, stored_as="SparseWeights"):
         interleaved[:] = term_weights
         return interleaved
 
-    def with_mixtures(self, mixtures: Rows, least: float) -> "SparseWeights":
-        """Each of the first terms gets its mixture of the others' weights; small ones then go."""
-        n_mixed, table = len(mixtures), self.table
+    def with_mixtures(self, mixtures: Rows, share: float) -> "SparseWeights":
+        """Each of the first terms gets its mixture of the others' weights.
+
+        Those that are then under this share of the median output's largest are dropped.
+        """
+        n_mixed, table, largest = len(mixtures), self.table, np.zeros(self.n_outputs, np.float32)
+        np.maximum.at(largest, table.indices, np.abs(table.data))
+        least = share * np.median(largest)
 
         def mixed(run: slice) -> Rows:
             part = mixtures.slice(run.start, run.stop)
