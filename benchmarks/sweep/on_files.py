@@ -1,5 +1,7 @@
 """The readers and the command."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 import fasttextcat as ftc
@@ -17,6 +19,12 @@ def table_file(inputs, extension):
     else:
         table.to_json(path, orient="records", lines=True, force_ascii=False)
     return path
+
+
+def read_csv(path):
+    with suppress(KeyError):  # earlier releases have one thread only
+        pd.set_option("mode.max_threads", 1)
+    return pd.read_csv(path)
 
 
 def reading(extension, theirs):
@@ -63,7 +71,7 @@ def predict_command(inputs):
 
 
 FEATURES: dict[str, Feature] = {
-    "read, CSV": reading("csv", pd.read_csv),
+    "read, CSV": reading("csv", read_csv),
     "read, JSON Lines": reading("jsonl", lambda path: pd.read_json(path, lines=True)),
     "train command": train_command,
     "predict command": predict_command,

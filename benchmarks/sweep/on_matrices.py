@@ -12,7 +12,9 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fasttextcat as ftc
+from harness.cache import cached
 from harness.jobs import Job, fitting, fitting_and_predicting
+from harness.objectives import TOLERANCE, weights_of
 from peers.linear import SparseCentroids, liblinear, pecos_svm
 from sweep.inputs import Feature
 
@@ -37,13 +39,31 @@ def svm_fit(inputs):
     return fitting(ftc.LinearSVM(), data), liblinear(data, "-s 1"), pecos_svm(data)
 
 
-def logistic_fit(penalty, *solvers):
-    def jobs(inputs):
-        ours = ftc.LogisticRegression(C=10.0, penalty=penalty, multi_class="ovr")
-        theirs = (liblinear(inputs.vectors, f"-s {solver}", C=10) for solver in solvers)
-        return fitting(ours, inputs.vectors), *theirs
+def logistic_fit(inputs):
+    ours = ftc.LogisticRegression(C=10.0, multi_class="ovr")
+    theirs = (liblinear(inputs.vectors, f"-s {solver}", C=10) for solver in (0, 7))
+    return fitting(ours, inputs.vectors), *theirs
 
-    return jobs
+
+def lasso_fit(inputs):
+    """Both sides go to within 0.1% of the optimum, where LIBLINEAR's default may stop short."""
+
+    def objective(coef, bias):
+        signs = np.where(data.y[:, None] == np.unique(data.y)[-len(bias) :], 1, -1)
+        losses = np.logaddexp(0, -signs * (data.X @ coef.T + bias))
+        return np.abs(coef).sum() + np.abs(bias).sum() + 10 * losses.sum(dtype=np.float64)
+
+    def loosest():
+        best = objective(*weights_of(lasso(tol=1e-6).fit(data.X, data.y)))
+        for tolerance in 0.01, 0.003, 0.001, 0.0003:
+            job = liblinear(data, f"-s 6 -e {tolerance}", C=10)
+            if objective(*job.answer(job.run())) <= best * (1 + TOLERANCE):
+                break
+        return tolerance
+
+    data, lasso = inputs.vectors, partial(ftc.LogisticRegression, 10.0, penalty="l1")
+    tolerance = cached(f"{data.key}-lasso-tolerance", loosest)
+    return fitting(lasso(tol=TOLERANCE), data), liblinear(data, f"-s 6 -e {tolerance}", C=10)
 
 
 def bayes(name):
@@ -80,8 +100,8 @@ def measure(ours, theirs):
 FEATURES: dict[str, Feature] = {
     "LinearSVM, fit": svm_fit,
     "LinearSVM, predict": both(scoring("predict"), ftc.LinearSVM(), LinearSVC(max_iter=1)),
-    "LogisticRegression, fit": logistic_fit("l2", 0, 7),
-    "LogisticRegression L1, fit": logistic_fit("l1", 6),
+    "LogisticRegression, fit": logistic_fit,
+    "LogisticRegression L1, fit": lasso_fit,
     "LogisticRegression multinomial, fit": both(
         fitting, ftc.LogisticRegression(10.0, multi_class="multinomial"), LogisticRegression(C=10)
     ),

@@ -86,7 +86,7 @@ def explain(inputs):
         weights = svm.coef_[(svm.coef_[:, row.indices] @ row.data).argmax(), row.indices]
         return sorted(zip(weights * row.data, names[row.indices], strict=True))
 
-    vectorizer, svm = peers.sklearn_model(inputs.spaced)[0]
+    vectorizer, svm = pipeline_like_ours(inputs)
     names = vectorizer.get_feature_names_out()
     return each(inputs.model.explain, inputs.few[:20]), each(by_hand, inputs.spaced.test_texts[:20])
 
@@ -181,7 +181,7 @@ def pipeline_like_ours(inputs):
     n_terms = min(inputs.model.learner_.n_features_in_, 20_000_000 // len(inputs.model.classes_))
     pipeline = peers.sklearn_pipeline(n_grams=2)
     pipeline.set_params(tfidfvectorizer__max_features=n_terms, linearsvc__max_iter=1)
-    return pipeline.fit(inputs.texts, inputs.labels)
+    return pipeline.fit(inputs.spaced.texts, inputs.labels)
 
 
 def save_and_load(inputs):

@@ -1,8 +1,13 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import fasttextcat as ftc
 from fasttextcat.io import clean_labels
+from fasttextcat.io.spellings import are_tidy, spellings
 
 
 def test_spellings_that_differ_in_case_become_the_commonest():
@@ -114,3 +119,13 @@ def test_whole_numbers_of_two_files_are_the_same_classes(saved):
     assert clean_labels(["1.0", "0.0"], known=[0, 1]).labels == [1, 0]
     codes = ["250", "250.0", "250.1"]
     assert clean_labels(codes).labels == codes
+
+
+@settings(max_examples=300, derandomize=True)
+@given(st.lists(st.text("aAb1 ._-/é", max_size=4), min_size=1, max_size=4))
+def test_labels_that_pass_for_tidy_need_no_merging(labels):
+    notices = []
+    if are_tidy(set(labels)):
+        assert spellings(Counter(labels), [], "auto", notices) == {x: x for x in labels}
+        assert not notices
+    assert are_tidy({"spam", "not spam"})

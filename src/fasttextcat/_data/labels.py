@@ -29,6 +29,8 @@ UNLABELLED = -1
 LabelColumn = list[Labels] | Array  # an item for each row, or a 2-D array of indicators
 
 _MAX_DEPTH = 64
+_MANY_STRINGS, _SHORT_STRING_BYTES = 100, 128
+_BRACKETS = list(b"[{(")  # one is in every printed list
 _SETS = (*ROWS, set, frozenset)
 
 
@@ -46,6 +48,8 @@ def as_label_column(y: Labels) -> LabelColumn:
     column = as_column(y)
     if isinstance(column, np.ndarray) and (column.ndim == 2 or column.dtype.kind not in "OU"):
         return column
+    if (letters := _letters_of(column)) is not None and not np.isin(letters, _BRACKETS).any():
+        return column
     cells: list[Labels] = column.tolist() if isinstance(column, np.ndarray) else column
     if _needs_reading(cells):
         printed = {cell: meaning_of(cell) for cell in {x for x in cells if isinstance(x, str)}}
@@ -60,6 +64,15 @@ def as_label_column(y: Labels) -> LabelColumn:
         if (positions := vectors_as_lists(lists)) is not lists:
             return positions
     return column
+
+
+def _letters_of(column: LabelColumn) -> Array | None:
+    """[row, code point] of a long array of short strings, which NumPy can read all at once."""
+    if not (isinstance(column, np.ndarray) and column.dtype.kind == "U" and column.dtype.isnative):
+        return None
+    if len(column) < _MANY_STRINGS or not 0 < column.itemsize <= _SHORT_STRING_BYTES:
+        return None
+    return np.ascontiguousarray(column).view(np.uint32).reshape(len(column), -1)
 
 
 def _needs_reading(cells: list[Labels]) -> bool:
@@ -121,6 +134,14 @@ def encode_labels(column: LabelColumn) -> tuple[Array, Codes]:
     """The sorted classes, in the labels' own type, and each label's position among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
         return _encode_integers(column)
+    if isinstance(column, np.ndarray) and (letters := _letters_of(column)) is not None:
+        factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(letters.shape[1], dtype=np.uint64)
+        distinct, numbers = np.unique(letters @ factors, return_inverse=True)
+        examples = np.empty(len(distinct), np.intp)
+        examples[numbers] = np.arange(len(column))
+        if (letters[examples[numbers]] == letters).all():  # unless two strings share a hash
+            classes, ranks = np.unique(column[examples], return_inverse=True)
+            return classes, ranks.astype(np.int32)[numbers]
     labels: Sequence[Labels] = column.tolist() if isinstance(column, np.ndarray) else column
     are_strings = isinstance(column, np.ndarray) and column.dtype.kind == "U"
     kinds = {str} if are_strings else set(map(type, labels))

@@ -11,7 +11,7 @@ from fasttextcat._data.label_cells import bare_list
 from fasttextcat._data.label_layouts import as_lists, joined_label, vectors_as_lists
 from fasttextcat.errors import InputError, worded
 from fasttextcat.io.options import LabelCase
-from fasttextcat.io.spellings import as_text, has_near_twins, spellings
+from fasttextcat.io.spellings import are_tidy, as_text, has_near_twins, spellings
 
 
 class CleanLabels(NamedTuple):
@@ -85,10 +85,11 @@ def clean_labels(
     if not (is_multilabel or label_separator):
         _refuse_joined(sorted(x for x in distinct if isinstance(x, str)), classes, notices)
     # Counts matter only between spellings that are alike.
-    merged = spellings(Counter(distinct), classes, "merge", [])
+    is_tidy = not classes and are_tidy(distinct)
+    merged = {} if is_tidy else spellings(Counter(distinct), classes, "merge", [])
     spelling = {label: label for label in distinct}
     is_changed = any(type(old) is not type(new) or old != new for old, new in merged.items())
-    if is_changed or has_near_twins(distinct):
+    if is_changed or (not is_tidy and has_near_twins(distinct)):
         spelling = spellings(Counter(labels), classes, label_case, notices)
     elif not (is_multilabel or None in distinct):
         return CleanLabels(labels if isinstance(labels, list) else list(labels), notices, 0)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from unicodedata import normalize
 
 from fasttextcat.errors import InputError, worded
@@ -11,6 +11,7 @@ _NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _CLOSING_STOP = re.compile(r"(?<=\w\w)[.,;]$")
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,00?)?")
 _FRACTION = re.compile(r"-?\d+[.,]0*[1-9]\d*")
+_TIDY = re.compile(r"[A-Za-z_][\w/-]*+(?: [\w/-]++)*+", re.ASCII)
 _WORD = re.compile(r"[^\W_]+")
 # Shapes of words, with U for a capital, l for another letter and 0 for a digit.
 _PLAIN_SHAPE = re.compile(r"[U0]*|0*U?[l0]*")
@@ -25,6 +26,12 @@ def as_text(label: object) -> str:
 def known_spelling(name: object, known: Sequence[object]) -> object:
     """The class that a typed name stands for, or else the name without its outer spaces."""
     return spellings(Counter([name]), known, "auto", [])[name]
+
+
+def are_tidy(labels: Collection[object]) -> bool:
+    """A quick test that plain names have no spellings to merge or to remark on."""
+    names = [label for label in labels if type(label) is str and _TIDY.fullmatch(label)]
+    return len(set(map(str.lower, names))) == len(labels)
 
 
 def has_near_twins(labels: Iterable[object]) -> bool:
