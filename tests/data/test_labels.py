@@ -21,7 +21,7 @@ def test_a_gap_in_a_table_of_labels_is_named():
 
 
 @pytest.mark.parametrize("size", [99, 100, 1000])
-@pytest.mark.parametrize("names", [["b", "", "é😀", "a b", "a"], ["['x', 'y']", "['x']", "[]"]])
+@pytest.mark.parametrize("names", [["b", "", "é😀", "c d", "a"], ["['x', 'y']", "['x']", "[]"]])
 def test_a_long_array_of_strings_is_read_as_a_list_of_them_is(size, names):
     column = np.random.default_rng(0).choice(names, 2 * size)[::2]
     found, expected = (as_targets(labels, size) for labels in (column, column.tolist()))

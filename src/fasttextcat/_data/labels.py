@@ -134,14 +134,8 @@ def encode_labels(column: LabelColumn) -> tuple[Array, Codes]:
     """The sorted classes, in the labels' own type, and each label's position among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
         return _encode_integers(column)
-    if isinstance(column, np.ndarray) and (letters := _letters_of(column)) is not None:
-        factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(letters.shape[1], dtype=np.uint64)
-        distinct, numbers = np.unique(letters @ factors, return_inverse=True)
-        examples = np.empty(len(distinct), np.intp)
-        examples[numbers] = np.arange(len(column))
-        if (letters[examples[numbers]] == letters).all():  # unless two strings share a hash
-            classes, ranks = np.unique(column[examples], return_inverse=True)
-            return classes, ranks.astype(np.int32)[numbers]
+    if (letters := _letters_of(column)) is not None and (found := _encode_by_hash(column, letters)):
+        return found
     labels: Sequence[Labels] = column.tolist() if isinstance(column, np.ndarray) else column
     are_strings = isinstance(column, np.ndarray) and column.dtype.kind == "U"
     kinds = {str} if are_strings else set(map(type, labels))
@@ -225,6 +219,18 @@ def label_lists(classes: Array, chosen: Rows) -> list[list[Labels]]:
 def as_label_sets(classes: Array, chosen: Rows, as_matrix: bool) -> Labels:
     """Multi-label answers in the form that the labels had: lists, or a matrix of 0 and 1."""
     return chosen.to_dense().astype(bool).astype(int) if as_matrix else label_lists(classes, chosen)
+
+
+def _encode_by_hash(column: LabelColumn, letters: Array) -> tuple[Array, Codes] | None:
+    """None if two strings share a hash."""
+    factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(letters.shape[1], dtype=np.uint64)
+    hashes, numbers = np.unique(letters @ factors, return_inverse=True)
+    examples = np.empty(len(hashes), np.intp)
+    examples[numbers] = np.arange(len(letters))
+    if (letters[examples[numbers]] != letters).any():
+        return None
+    classes, ranks = np.unique(np.asarray(column)[examples], return_inverse=True)
+    return classes, ranks.astype(np.int32)[numbers]
 
 
 def _encode_integers(values: Array) -> tuple[Array, Codes]:

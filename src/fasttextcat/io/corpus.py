@@ -108,7 +108,7 @@ class Corpus:
         svmlight, a SciPy CSR matrix. A missing text is empty.
     labels : list
         None for an unlabelled record. A list of lists if the corpus is multi-label.
-    id_runs : list of sequences
+    id_runs : tuple of sequences
         `ids`, in the batches in which they were read.
     kept : dict of str to list
         The values of each column named in `keep`.
@@ -120,7 +120,7 @@ class Corpus:
 
     texts: Any  # a TextColumn; for several columns, a dict of them; for svmlight, a CSR matrix
     labels: list[Any]  # None where unlabelled; lists if multi-label
-    id_runs: list[Sequence[Any]]
+    id_runs: tuple[Sequence[Any], ...] = field(default=(), compare=False)
     kept: dict[str, list[Any]] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)  # the reason for each marked row
     notices: list[str] = field(default_factory=list)

@@ -257,9 +257,9 @@ def read(
     """
     from fasttextcat.io.arrow import to_values
 
-    corpus = Corpus(None, [], [], {name: [] for name in as_names(options.get("keep"))})
+    corpus = Corpus(None, [], (), {name: [] for name in as_names(options.get("keep"))})
     chunks: dict[str, list[object]] = {name: [] for name in as_names(text) or ["text"]}
-    matrices, values = [], dict[str, list[Values]]()
+    matrices, values, id_runs = [], dict[str, list[Values]](), []
     with closing(read_batches(paths, text, label, **options)) as batches:
         for batch in batches:
             for name, array in batch.text_arrays.items():
@@ -269,14 +269,14 @@ def read(
             if not batch.text_arrays:
                 matrices.append(batch.texts)
             corpus.labels += batch.labels
-            corpus.id_runs.append(batch._id_run())
+            id_runs.append(batch._id_run())
             for name, column in batch.kept.items():
                 corpus.kept.setdefault(name, []).extend(to_values(column))
             corpus.errors |= {batch.start + row: reason for row, reason in batch.errors.items()}
     batches.require_kept()
     stacked = {name: stack_values(parts) for name, parts in values.items()}
     corpus.texts = stack_matrices(matrices) if matrices else text_columns(chunks, stacked)
-    corpus.notices = batches.notices
+    corpus.notices, corpus.id_runs = batches.notices, tuple(id_runs)
     if label or any(cell is not None for cell in corpus.labels):
         corpus.labels, notices, _ = clean_labels(
             corpus.labels,
