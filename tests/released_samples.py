@@ -35,12 +35,18 @@ def fields(texts):
     return {"subject": [text.partition(" ")[0] for text in texts], "body": texts}
 
 
+def table(texts):
+    kinds = ["long" if len(text) > 12 else "short" for text in texts]
+    return fields(texts) | {"kind": kinds, "size": [len(text) / 2 for text in texts]}
+
+
 def rows(texts):
     return np.array([[text.count(letter) for letter in "aeglnost"] for text in texts])
 
 
 def questions_for(name):
-    return {"texts": list, "fields": fields, "rows": rows}[name.split("-")[0]](QUESTIONS)
+    forms = {"texts": list, "fields": fields, "table": table, "rows": rows}
+    return forms[name.split("-")[0]](QUESTIONS)
 
 
 def answers(name, model):
@@ -63,6 +69,10 @@ def contents(result):
     """All that a user reads from a pickled result, as text."""
     if isinstance(result, ftc.Report):
         return repr((result.to_dict(), str(result)))
+    if isinstance(result, ftc.ActiveLearner):
+        return repr((result.labels, result.n_left))
+    if isinstance(result, ftc.JobSummary):
+        return repr((result.n_read, result.n_kept, result.percentile(50)))
     if hasattr(result, "to_dict"):
         return repr(result.to_dict())
     if hasattr(result, "n_disputed"):

@@ -6,11 +6,12 @@ It writes tests/released/VERSION/. Once that version is out, its files must neve
 """
 
 import json
+import os
 import pickle
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import chdir, closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,9 @@ def models() -> Iterator[tuple[str, Any]]:
     yield "texts-multi-label-trees", on_texts(ftc.DecisionTree(), LABEL_SETS)
     yield "texts-booleans", on_texts(SVM, [x == LABELS[0] for x in LABELS], vectorizer=words)
     yield "texts-abstaining", on_texts(SVM, vectorizer=words, min_probability=0.7)
+    yield "texts-costs", on_texts(costs={"sky": 5}, min_probability={"code": 0.9})
+    yield "texts-distilled", ftc.distill(TEXTS, LABELS[:15] + [None] * 15, teacher=samples.rows)
+    yield "table-values", ftc.TextClassifier().fit(samples.table(TEXTS), LABELS)
     yield "texts-rules", ftc.Rules({"sport": ["goal", "late match"], "sky": {"rain": 2}}).fit()
     with patch("fasttextcat.pipeline.compaction._MIN_QUANTISED_BYTES", 0):
         yield "texts-quantised", on_texts(SVM, vectorizer=words, quantise=True)
@@ -85,6 +89,7 @@ def models() -> Iterator[tuple[str, Any]]:
     ):
         yield "texts-sparse", on_texts(SVM, vectorizer=words, quantise=False)
         yield "texts-sparse-quantised", on_texts(SVM, vectorizer=words, quantise=True)
+        yield "texts-sparse-folded", on_texts()
     yield "texts-vectorizer", ftc.Vectorizer(ngram_range=(1, 2)).fit(TEXTS)
     yield "fields-joined", ftc.TextClassifier(SVM, words).fit(samples.fields(TEXTS), LABELS)
     yield (
@@ -117,6 +122,15 @@ def results(folder: Path) -> Iterator[tuple[str, Any]]:
     yield "suspects-multi-label", ftc.suspect_labels(TEXTS, LABEL_SETS, cv=2)
     yield "agreement", ftc.agreement(LABELS, shifted)
     yield "corpus", ftc.read(folder / "labels.csv")
+    yield (
+        "change",
+        ftc.evaluate(on_texts(), TEXTS, shifted).against(ftc.evaluate(model, TEXTS, shifted)),
+    )
+    active = ftc.ActiveLearner(TEXTS)
+    active.teach(range(10), LABELS[:10])
+    yield "active-learner", active
+    with chdir(folder):
+        yield "summary", ftc.predict_files(model, "labels.csv", os.devnull, score="sky")
     yield "unfitted", ftc.TextClassifier(ftc.ECOC(SVM)).set_params(vectorizer__min_df=2)
 
 
