@@ -75,7 +75,7 @@ def test_a_released_result_reads_the_same(path, expected):
     else:
         assert samples.contents(result) == expected
     if hasattr(result, "_repr_html_"):
-        assert "<table" in result._repr_html_()
+        assert ("<div" if isinstance(result, ftc.ModelChange) else "<table") in result._repr_html_()
 
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
