@@ -26,7 +26,7 @@ fi
 copy=build/sanitized-$compiler-$kernels
 mkdir -p "$copy"
 rsync --recursive --checksum --perms --delete --exclude={__pycache__,'*.so','*.egg-info'} \
-    benchmarks docs examples src tests tools LICENSE ./*.md pyproject.toml setup.py "$copy"
+    benchmarks docs examples src tests tools LICENSE ./*.md mkdocs.yml pyproject.toml setup.py "$copy"
 cd "$copy"
 export FASTTEXTCAT_SANITIZE=$kernels
 CC="$(command -v ccache || true) $compiler $coverage" LDSHARED="$compiler -shared" \
