@@ -1,5 +1,7 @@
 """TextClassifier: a vectorizer, a learner and a decision rule in one object."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Self, overload
@@ -434,7 +436,7 @@ class TextClassifier(TextModel, Classifier, stored_as="TextClassifier"):
         self.one_text_ = one_text_kernel(self.vectorizer_, self.learner_, rule)
 
     def part_named(self, name: str) -> object:
-        """A nested parameter on a part that was left out changes the default part."""
+        """For internal use: fills in the default part, so that `learner__C` can change it."""
         if name == "learner" and self.learner is None:
             self.learner = DefaultSVM()
         if name == "vectorizer" and self.vectorizer is None:

@@ -1,5 +1,7 @@
 """Rules: a text classifier made of a user's own keywords."""
 
+from __future__ import annotations
+
 from typing import Self
 
 from fasttextcat._base.arrays import Label, MinProbability, SampleWeight

@@ -32,9 +32,15 @@ SIGNED = {name: versions[0] for name, versions in CALLS.items()} | {
 
 def hints_of(item):
     """Also those in strings, unless they name what is imported for checkers only."""
-    names = vars(sys.modules[item.__module__])
-    hints = getattr(item, "__annotations__", {})
-    return {key: names.get(x, x) if isinstance(x, str) else x for key, x in hints.items()}
+    return {key: resolved(x, item) for key, x in getattr(item, "__annotations__", {}).items()}
+
+
+def resolved(hint, owner):
+    try:
+        text = getattr(hint, "__forward_arg__", hint)
+        return eval(text, vars(sys.modules[owner.__module__])) if isinstance(text, str) else hint
+    except NameError:
+        return hint
 
 
 def parts_of(hint):
@@ -77,7 +83,8 @@ def test_an_options_literal_has_the_values_that_the_code_takes(name):
     kind = CLASSES[name]
     needed = {"ECOC": [ftc.LinearSVM()], "Hierarchy": [ftc.LinearSVM()]}.get(kind.__name__, [])
     for option, parameter in parameters_of(kind).items():
-        literals = (x for x in parts_of(parameter.annotation) if get_origin(x) is Literal)
+        hint = resolved(parameter.annotation, kind.__init__)
+        literals = (x for x in parts_of(hint) if get_origin(x) is Literal)
         values = {value for literal in literals for value in get_args(literal)}
         if isinstance(parameter.default, str) and option != "separator":
             assert parameter.default in values, option

@@ -20,6 +20,8 @@ def files(jsonl, monkeypatch):
     monkeypatch.setattr(Teacher, "_model", staticmethod(teacher))
     jsonl("few.jsonl", text=TEXTS[:40], label=LABELS[:40])
     jsonl("pool.jsonl", text=TEXTS[40:])
+    jsonl("body.jsonl", body=TEXTS[40:])
+    jsonl("tasks.jsonl", task=TEXTS[:40], label=LABELS[:40])
 
 
 def test_the_command_makes_the_librarys_model_and_reports_the_gain(command, jsonl):
@@ -27,7 +29,12 @@ def test_the_command_makes_the_librarys_model_and_reports_the_gain(command, json
     scores = expected.distillation_.scores
     gain = 100 * (max(scores.values()) - scores["labels alone"])
     jsonl("both.jsonl", text=TEXTS, label=first_only(LABELS, 40))
-    for inputs in ["few.jsonl", "--unlabelled", "pool.jsonl"], ["both.jsonl"]:
+    for inputs in (
+        ["few.jsonl", "--unlabelled", "pool.jsonl"],
+        ["tasks.jsonl", "--text", "task", "--unlabelled", "pool.jsonl"],
+        ["tasks.jsonl", "--text", "task", "--unlabelled", "body.jsonl", "--pool-text", "body"],
+        ["both.jsonl"],
+    ):
         status, out, _ = command("distill", *inputs, "-o", "m.ftc")
         assert status == 0
         assert f"the teacher gained {gain:.1f} points" in out
@@ -56,7 +63,7 @@ def test_classes_alone(command, tmp_path, name, content, classes):
 
 def test_a_streamed_pool_is_sampled_fairly_with_its_fields_together(jsonl):
     path = jsonl("long.jsonl", a=[f"a{n}" for n in range(5000)], b=[f"b{n}" for n in range(5000)])
-    rows = _sample([str(path)], {"text": ["a", "b"], "batch_bytes": 9000}, 1000).to_list()
+    rows = _sample([str(path)], {"text": ["a", "b"], "batch_bytes": 9000}, None, 1000).to_list()
     numbers = {int(row["a"][1:]) for row in rows if row["a"][1:] == row["b"][1:]}
     assert len(numbers) == 1000
     assert 2350 < sum(numbers) / 1000 < 2650
@@ -66,6 +73,8 @@ def test_a_streamed_pool_is_sampled_fairly_with_its_fields_together(jsonl):
     ("arguments", "cause"),
     [
         (["--unlabelled", "pool.jsonl"], "--classes and --unlabelled"),
+        (["pool.jsonl", "--classes", "a,b"], "go after --unlabelled"),
+        (["few.jsonl", "--unlabelled", "body.jsonl"], "with --pool-text"),
         (["few.jsonl", "--classes", "missing.txt"], "missing.txt"),
         (["few.jsonl", "--classes", "few.jsonl"], "label and description"),
         (["few.jsonl", "--unlabelled", "pool.jsonl", "-o", "pool.jsonl"], "also an input"),

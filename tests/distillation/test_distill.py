@@ -102,9 +102,27 @@ def test_names_or_descriptions_alone_teach_and_nothing_is_measured(classes):
 
 def test_a_class_may_have_a_name_and_no_example():
     labels = [None if label == "login" else label for label in FEW]
-    model = ftc.distill(TEXTS, labels, ["login"], teacher)
+    with pytest.warns(ftc.TeacherWarning, match="Only 3 of the 4 classes"):
+        model = ftc.distill(TEXTS, labels, ["login"], teacher)
     assert model.classes_.tolist() == TOPICS
     assert np.mean(model.predict(TEST[0][2::4]) == "login") > 0.5
+
+
+def test_labels_of_one_class_do_not_drown_the_names_of_the_others():
+    labels = [label if label == "login" else None for label in first_only(LABELS, 120)]
+    with pytest.warns(ftc.TeacherWarning, match="Nothing was measured"):
+        model = ftc.distill(TEXTS, labels, TOPICS, teacher)
+    assert model.score(*TEST) > 0.8
+
+
+def test_blanks_and_gaps_are_no_labels(model):
+    blank = ftc.distill(TEXTS, [label or " " for label in FEW], teacher=teacher)
+    assert np.array_equal(blank.predict_proba(TEST[0]), model.predict_proba(TEST[0]))
+    numbers = pd.Series([label and TOPICS.index(label) for label in FEW])
+    assert repr(ftc.distill(TEXTS, numbers, teacher=teacher).classes_.tolist()) == "[0, 1, 2, 3]"
+    frame = pd.DataFrame({"text": TEXTS, "label": FEW})
+    with pytest.raises(ftc.InputError, match="also a column"):
+        ftc.distill(frame, frame.label, teacher=teacher)
 
 
 def test_lists_of_labels():
@@ -174,7 +192,7 @@ def test_tiny_pools_give_a_model(n_texts, n_labels):
         ({"labels": None}, "Give labels"),
         ({"labels": [None] * 1500}, "no class at all"),
         ({"labels": None, "classes": ["one"]}, "only one class"),
-        ({"labels": FEW[:9]}, "1,500 texts or rows but 9 labels"),
+        ({"labels": FEW[:9]}, "1,500 texts but 9 labels.*classes="),
         ({"classes": "a,b"}, "must be a list"),
         ({"classes": ["a", " "]}, "has no name"),
         ({"classes": [["a"]]}, "one name"),

@@ -51,3 +51,11 @@ def test_a_missing_and_an_extra_label_are_found():
     labels[missing], labels[extra] = [], [0, 2]
     top = {s.row: s.suggested for s in ftc.suspect_labels(texts, labels)[:2]}
     assert (top[missing], top[extra]) == ([1], [2])
+
+
+def test_suspects_show_as_a_frame_and_as_text_in_a_notebook():
+    texts, labels = texts_and_labels()
+    labels = [f"<b>{label}" for label in labels]
+    suspects = ftc.suspect_labels(texts, labels)
+    assert list(suspects.to_frame().itertuples(index=False)) == list(suspects)
+    assert suspects._repr_html_().count("&lt;b&gt;class") == 40

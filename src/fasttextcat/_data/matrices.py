@@ -1,5 +1,7 @@
 """Turns users' matrices into the checked rows that kernels trust."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain

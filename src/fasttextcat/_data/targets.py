@@ -1,5 +1,7 @@
 """What a learner is asked to learn."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -87,12 +89,12 @@ class Targets:
     def n_outputs(self) -> int:
         return count_outputs(self.n_classes, self.multilabel)
 
-    def take(self, rows: Array) -> "Targets":
+    def take(self, rows: Array) -> Targets:
         texts = self.texts and TextFacts(*(facts[rows] for facts in self.texts))
         codes, weights = self.codes[rows], self.sample_weight[rows]
         return replace(self, codes=codes, sample_weight=weights, texts=texts)
 
-    def recoded(self, label_sets: Rows) -> "Targets":
+    def recoded(self, label_sets: Rows) -> Targets:
         """Multi-label targets in which each code has the outputs in its row of `label_sets`."""
         outputs, are_codewords = np.arange(label_sets.n_terms), not self.multilabel
         return replace(self, classes=outputs, label_sets=label_sets, are_codewords=are_codewords)

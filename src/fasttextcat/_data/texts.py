@@ -1,5 +1,7 @@
 """Users' columns of texts, as the kernels take them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -56,7 +58,7 @@ class FieldTexts:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def __getitem__(self, rows: slice | Array) -> "FieldTexts":
+    def __getitem__(self, rows: slice | Array) -> FieldTexts:
         return FieldTexts({name: column[rows] for name, column in self.columns.items()})
 
     def to_list(self) -> list[dict[str, object]]:
@@ -250,7 +252,7 @@ def _convert(item: object, row: int) -> str | bytes:
     raise InputError(f"Text {row} is {type(item).__name__} ({item!r:.40}), not str. {remedy}")
 
 
-def _from_arrow_chunk(chunk: "pa.Array") -> Texts:
+def _from_arrow_chunk(chunk: pa.Array) -> Texts:
     kind, first, size = str(chunk.type), chunk.offset, len(chunk)
     if kind not in ("string", "large_string", "string_view"):
         return kernel.from_list(chunk.to_pylist(), _convert)

@@ -33,7 +33,7 @@ class StoredEstimator(Estimator, Stored):
 
     @abstractmethod
     def restore_fitted(self, state: State) -> None:
-        """Take up a `fitted_state`, checking all that a kernel would trust.
+        """Load and check what `fitted_state` saved. Only subclasses need this.
 
         Parameters
         ----------

@@ -52,9 +52,10 @@ def _read_file(path: str) -> dict[str, str]:
         return dict.fromkeys(filter(None, map(str.strip, lines)), "")
     try:
         table = read(path, "description", True, label_separator="none")
-    except NoColumnError:
+    except NoColumnError as error:
         raise InputError(
-            f"A table of classes needs the columns label and description, and {name} lacks one. "
+            f"A table of classes needs the columns label and description, but {name} has "
+            f"{', '.join(map(printable, error.columns))}. "
             "For names alone, use a .txt file with one on each line."
         ) from None
     pairs = zip(table.labels, table.texts, strict=True)

@@ -23,6 +23,7 @@ from fasttextcat.decisions.highlight import highlighted, legend, quotation
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.features.base import BaseVectorizer
 from fasttextcat.features.feature_map import FeatureMap
+from fasttextcat.features.html import with_whole_entities
 from fasttextcat.learners.base.scorer import Neighbour, RowScorer
 
 if TYPE_CHECKING:
@@ -192,11 +193,13 @@ def _locate_terms(
     features: FeatureMap, text: Texts, columns: Codes, contributions: Array
 ) -> list[TermContribution]:
     """Names and places the columns of one text. Subwords count toward their words."""
-    text = features.analyzer.prepare(text)
+    written, text = text, features.analyzer.prepare(text)
     tokenizer = Tokenizer(features.analyzer.tokens, keep_origins=True)
     ids, kept = features.lexicon(text).positions(text, 0)
     token_spans = tokenizer.spans(text, 0)
     token_spans = [token_spans[i] for i in kept.tolist()]
+    if features.analyzer.strips_html:
+        token_spans = with_whole_entities(token_spans, as_strings(written)[0], as_strings(text)[0])
     n_columns = features.vocabulary.n_columns
     spans: dict[int | str, list[Span]] = defaultdict(list)  # by column, or by unknown word
     for extra, level in enumerate(ids.tolist()):

@@ -1,5 +1,7 @@
 """`distill`."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -9,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasttextcat._base import threads
-from fasttextcat._base.arrays import Array, Label
+from fasttextcat._base.arrays import Array, Label, Labels
 from fasttextcat._base.inputs import LabelsLike, LearnerLike, TextsLike
 from fasttextcat._base.parameters import check_integer
-from fasttextcat._data.labels import UNLABELLED, as_column, is_missing
+from fasttextcat._data.labels import UNLABELLED, as_column, as_label_column, is_missing
+from fasttextcat._data.tables import check_labels_are_apart
 from fasttextcat._data.targets import Targets, as_targets
 from fasttextcat._data.texts import (
     TextInput,
@@ -71,7 +74,7 @@ def distill(
     texts : iterable of str, or a data frame
         Labelled and unlabelled texts together. The teacher reads a frame's text columns.
     labels : sequence, optional
-        A label, a list of labels, or None for each text. None marks an unlabelled text.
+        A label, a list of labels, or None for each text. None or a blank marks an unlabelled text.
     classes : list of str, or dict of label to str, optional
         The classes' names, or a description of each. Needed if there are no labels. Otherwise the
         labels are their own names, and this adds descriptions, or classes that have no example.
@@ -118,15 +121,9 @@ def distill(
     check_integer("max_unlabelled", max_unlabelled, 1)
     student, descriptions = as_classifier(model), _descriptions(classes)
     trainer = replace(trainer_for(student), least_folds=_FOLDS)
+    check_labels_are_apart(texts, labels)
     column = stack_texts([as_training_texts(texts)])
-    if labels is None and not descriptions:
-        raise InputError("Give labels for some of the texts, or the classes' names as classes.")
-    targets = as_targets(
-        [None] * len(column) if labels is None else labels,
-        len(column),
-        allow_unlabelled=True,
-        more_classes=list(descriptions),
-    )
+    targets = _targets(labels, len(column), list(descriptions))
     owners = None if groups is None else np.array(as_column(groups), object)
     if owners is not None and len(owners) != len(column):
         raise InputError(f"There are {len(column):,} texts but {len(owners):,} groups.")
@@ -157,19 +154,51 @@ def distill(
                 recipes[name] = _Recipe(replace(trainer, guess=guess), corpus, targets)
         elif not targets.class_totals().all():
             raise InputError("Some classes have no example, and no text is unlabelled. Add some.")
-        if np.count_nonzero(targets.class_totals()) > 1 - targets.multilabel:
-            recipes[ALONE] = _Recipe(trainer, corpus.take(labelled), targets.take(labelled))
-        fitted = threads.run(lambda r: r.trainer.fit_rule(r.corpus, r.targets), recipes.values())
-        rules = dict(zip(recipes, fitted, strict=True))
+        n_taught = int(np.count_nonzero(targets.class_totals()))
+        if 2 * n_taught < targets.n_classes and not targets.multilabel:
+            # Labels of a few classes would vouch for the probabilities of all.
+            unseen = replace(targets, codes=np.full(len(rows), UNLABELLED, np.int32))
+            rules = {SPREAD: recipes[SPREAD].trainer.fit_rule(corpus, unseen)}
+        else:
+            if n_taught > 1 or targets.multilabel:
+                recipes[ALONE] = _Recipe(trainer, corpus.take(labelled), targets.take(labelled))
+            fitted = threads.run(_rule_of, recipes.values())
+            rules = dict(zip(recipes, fitted, strict=True))
         best = _best(rules, targets, _HEAD_START if is_trusted else -_HEAD_START)
         fit_tokenized(student, *recipes[best], rules[best])
     scores = {name: rule.score.value for name, rule in rules.items() if rule.score}
     student.distillation_ = outcome = Distillation(
         teacher.name, best, scores, len(labelled), len(rows) - len(labelled)
     )
-    for note in notes + _notes(outcome):
+    for note in notes + _notes(outcome, n_taught, targets.n_classes):
         warnings.warn(note, TeacherWarning, stacklevel=2)
     return student
+
+
+def _targets(labels: Labels, n_texts: int, classes: list[Label]) -> Targets:
+    """A blank label is none, as in a file."""
+    if labels is None and not classes:
+        raise InputError("Give labels for some of the texts, or the classes' names as classes.")
+    column = [None] * n_texts if labels is None else as_label_column(labels)
+    if len(column) != n_texts:
+        raise InputError(
+            f"There are {n_texts:,} texts but {len(column):,} labels. Give each text a label or "
+            "None. For the names of the classes, use classes=."
+        )
+    if getattr(column, "ndim", 1) == 1:
+        cells = column.tolist() if isinstance(column, np.ndarray) else column
+        labels = list(map(_plain_label, cells))
+    return as_targets(labels, n_texts, allow_unlabelled=True, more_classes=classes)
+
+
+def _plain_label(label: object) -> object:
+    if isinstance(label, float) and label.is_integer():  # as pandas holds numbers with gaps
+        return int(label)
+    return None if isinstance(label, str) and not label.strip() else label
+
+
+def _rule_of(recipe: _Recipe) -> CalibratedRule:
+    return recipe.trainer.fit_rule(recipe.corpus, recipe.targets)
 
 
 def _descriptions(classes: Iterable[Label] | None) -> dict[Label, str | None]:
@@ -226,18 +255,30 @@ def _best(rules: dict[str, CalibratedRule], targets: Targets, head_start: float)
     return max(rules, key=merit)
 
 
-def _notes(outcome: Distillation) -> list[str]:
+def _notes(outcome: Distillation, n_taught: int, n_classes: int) -> list[str]:
+    scores, notes = outcome.scores, []
     if not outcome.n_unlabelled:
-        return ["No new text is unlabelled, so the teacher had nothing to teach and was not used."]
-    if not outcome.scores:
-        cause = "too few labels" if outcome.n_labelled else "no labels"
+        return ["No new text is unlabelled (None), so the teacher had nothing to teach."]
+    if not scores:
+        cause = "too few labels, or labels of too few classes" if n_taught else "no labels"
         return [
             f"Nothing was measured, because there are {cause}. The model's accuracy is unknown, "
             "and its probabilities are not calibrated. Label a few texts of each class to find out."
         ]
+    if n_taught < n_classes:
+        notes.append(
+            f"Only {n_taught:,} of the {n_classes:,} classes have labels, so the held-out figures "
+            "and the probabilities are probably too high. Label a few texts of the others."
+        )
     if outcome.recipe == ALONE:
-        return [
+        notes.append(
             f"The model was trained on the labels alone, because {outcome.teacher} did no better "
             "on the held-out labels."
-        ]
-    return []
+        )
+    elif n_taught == n_classes and scores.get(ALONE, 0) > scores[outcome.recipe]:
+        notes.append(
+            f"The labels alone did a little better on the held-out labels ({scores[ALONE]:.3f} "
+            f"against {scores[outcome.recipe]:.3f}). So few texts leave that to chance, and the "
+            "teacher was kept."
+        )
+    return notes

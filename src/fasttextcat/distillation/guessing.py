@@ -29,6 +29,7 @@ _SHARPNESS = 3  # log-odds for each standard deviation of the scores
 _HEAD_C, _VOTER_C = 30.0, 0.3
 _FIRST_SPREAD, _LAST_SPREAD, _SPREAD_STEPS = 0.8, 0.5, 6  # the neighbours' share in each step
 _GUESS_WEIGHT = 0.25  # of a sure guess, where a true label has 1
+_EVENING = np.float32(0.65)  # not all the way, since a pool's classes may really be uneven
 _BALANCING_STEPS, _JUDGES = 10, 3
 _SAMPLED_VALUES, _SAMPLED_LABELS = 500_000, 1000
 
@@ -101,8 +102,14 @@ class Guesser:
             sample_weight=np.r_[examples.sample_weight, np.ones(len(classes))],
             label_sets=_more_sets(targets, np.eye(len(classes), dtype=bool)),
         )
+        # Where some classes have only a name, the examples do not show how common each one is.
+        is_partial = not (targets.multilabel or targets.class_totals().all())
         head = LogisticRegression(
-            _HEAD_C, multi_class="multinomial", tol=0.03, fit_intercept=targets.multilabel
+            _HEAD_C,
+            multi_class="multinomial",
+            tol=0.03,
+            fit_intercept=targets.multilabel,
+            class_weight="balanced" if is_partial else None,
         ).trained(self._both.take(np.r_[labelled, n_texts + classes]), examples)
         return as_class_scores(head.score_rows(self._both.slice(0, n_texts)), len(classes))
 
@@ -143,7 +150,7 @@ class _Lesson:
         if self.targets.multilabel:
             return self.with_truth(1 / (1 + np.exp((self._cut(log_odds) - log_odds).clip(-30, 30))))
         beliefs = np.exp(log_softmax(log_odds).clip(-30))
-        return self.with_truth(beliefs if len(self._truth) else _evened(beliefs))
+        return self.with_truth(beliefs if self._truth.any(axis=0).all() else _evened(beliefs))
 
     def scores(self, beliefs: Floats) -> Floats:
         return np.log(beliefs + np.float32(0.1 / self.targets.n_classes))
@@ -183,10 +190,10 @@ def _more_sets(targets: Targets, marks: Mask) -> Rows | None:
 
 
 def _evened(beliefs: Floats) -> Floats:
-    """Halfway, on a log scale, to classes of one size: a vague name would claim many texts."""
+    """Toward classes of one size: a vague name, or a class with examples, would claim too many."""
     factors = np.ones(beliefs.shape[1], np.float32)
     for _ in range(_BALANCING_STEPS):
         shares = np.einsum("tc,t->c", beliefs, 1 / np.einsum("tc,c->t", beliefs, factors))
         factors = (shares.min() / shares).clip(1e-12)
-    beliefs = beliefs * np.sqrt(factors)
+    beliefs = beliefs * factors**_EVENING
     return beliefs / beliefs.sum(axis=1, keepdims=True)

@@ -1,5 +1,7 @@
 """The encoder, which turns each text into a vector, once."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -46,7 +48,7 @@ class Teacher:
         self._vectors: dict[str, Floats] = {}
 
     @staticmethod
-    def of(source: AnyTeacher | None, texts: Sequence[str]) -> "Teacher":
+    def of(source: AnyTeacher | None, texts: Sequence[str]) -> Teacher:
         """By default, the quicker and better English teacher for English texts only."""
         if source is None or source == "auto":
             source = ENGLISH_TEACHER if _are_english(texts) else MULTILINGUAL_TEACHER

@@ -135,7 +135,7 @@ class ModelChange(Shown):
         titles = ["Class", "Clearly worse", "Old F1", "New F1", "Change", "Texts", "p-value"]
         hint = (
             f"F1 fell in {len(fallen):,} of {counted(len(self.per_class), 'class')}. A class is "
-            "clearly worse if it fell by over 0.05, and by more than chance among so many classes."
+            "clearly worse if it fell by over 0.05, and chance does not explain the fall."
         )
         return [*blocks, Table(titles, list(map(_cells, shown)), 2), Hint(hint)]
 

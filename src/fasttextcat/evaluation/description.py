@@ -184,7 +184,12 @@ def facts_of(description: Description) -> dict[str, str]:
 def terms_by_class(description: Description) -> dict[Label, str]:
     """A line of terms for each class."""
     by_class = description.strongest_terms.items()
-    return {label: ", ".join(str(one.term) for one in terms) for label, terms in by_class}
+    return {label: ", ".join(_apart(str(one.term)) for one in terms) for label, terms in by_class}
+
+
+def _apart(term: str) -> str:
+    """Quotes keep a term with punctuation apart from the commas between the terms."""
+    return f'"{term}"' if "," in term or not any(map(str.isalnum, term)) else term
 
 
 def settings_by_part(description: Description) -> dict[str, str]:

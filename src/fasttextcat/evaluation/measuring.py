@@ -1,5 +1,7 @@
 """Runs a model on labelled texts, a batch at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,5 +1,7 @@
 """A model's figures on labelled texts, and the ways to show them."""
 
+from __future__ import annotations
+
 import datetime
 import os
 from collections.abc import Iterable
@@ -180,7 +182,7 @@ class Report(Figures, Shown):
             quote(report, None, checked_ids(ids, len(truth)))
         return report
 
-    def against(self, old: "Report", measure: Measure | None = None) -> ModelChange:
+    def against(self, old: Report, measure: Measure | None = None) -> ModelChange:
         """Compare this model with an older one, and say whether it is a regression.
 
         It is one if any of these holds:
@@ -188,7 +190,7 @@ class Report(Figures, Shown):
         - The measure fell by more than chance explains (a paired test's p-value is under 0.05),
           and by enough to matter: over 0.01, or over 5% of the old model's distance from 1.
         - A class's F1 fell by over 0.05, and the new model misses more of its texts, or gives
-          its label to more wrong ones, than chance explains among so many classes.
+          its label to more wrong ones, than chance explains, given the number of classes.
         - The new model lacks a class of which the old one found three texts or more.
 
         The answers compared are those of `predict`, whatever the models' thresholds.
@@ -228,7 +230,7 @@ class Report(Figures, Shown):
     def to_frame(
         self,
         table: Literal["classes", "automation", "coverage", "confusions", "mistakes"] = "classes",
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Return one of the report's tables. This needs pandas.
 
         Parameters
@@ -271,7 +273,7 @@ class Report(Figures, Shown):
             )
         return frame.iloc[sections.worst_first(self)].reset_index(drop=True)
 
-    def table(self, max_classes: int | None = _CLASSES_PRINTED) -> "RenderableType":
+    def table(self, max_classes: int | None = _CLASSES_PRINTED) -> RenderableType:
         """Return the printed form, for a Rich console.
 
         Parameters

@@ -1,5 +1,7 @@
 """What every vectorizer does, be it of one text, of keywords or of several fields."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -62,7 +64,7 @@ class BaseVectorizer(FrameOutputMixin):
         return self
 
     @takes_x_and_y
-    def fit_transform(self, texts: TextsLike, y: LabelsLike | None = None) -> "csr_matrix | Any":
+    def fit_transform(self, texts: TextsLike, y: LabelsLike | None = None) -> csr_matrix | Any:
         """Do `fit` and then `transform`, reading the texts once.
 
         Parameters
@@ -82,7 +84,7 @@ class BaseVectorizer(FrameOutputMixin):
             return self._as_output(collect(source).to_scipy(), texts)
 
     @takes_x_and_y
-    def transform(self, texts: TextsLike) -> "csr_matrix | Any":
+    def transform(self, texts: TextsLike) -> csr_matrix | Any:
         """Turn texts into rows of weighted terms.
 
         Parameters

@@ -12,6 +12,16 @@ def strip_html(text: str) -> str:
     return markup.strip_html(text, _plain)
 
 
+def with_whole_entities(
+    spans: list[tuple[int, int]], written: str, stripped: str
+) -> list[tuple[int, int]]:
+    """An entity's character stands at its end, so a span that starts there is led back to its &."""
+    return [
+        (start if written[start] == stripped[start] else written.rfind("&", 0, start + 1), end)
+        for start, end in spans
+    ]
+
+
 @lru_cache(1024)
 def _plain(entity: str) -> str:
     plain = html.unescape(entity)

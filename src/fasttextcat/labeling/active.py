@@ -1,5 +1,7 @@
 """Active learning: the model chooses the texts to label (Lewis and Gale, 1994)."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace

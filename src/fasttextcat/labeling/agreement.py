@@ -1,5 +1,7 @@
 """How far the raters of the same texts agree, beyond chance."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field

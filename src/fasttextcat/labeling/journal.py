@@ -120,7 +120,9 @@ class Journal:
             try:
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise InputError(f"{self.path} is being labelled elsewhere. Quit there.") from None
+                raise InputError(
+                    f"{self.path} is being labelled elsewhere. Quit that first."
+                ) from None
 
     def _read(self) -> tuple[list[str], list[Labels], bool | None]:
         content = Path(self.path).read_bytes()

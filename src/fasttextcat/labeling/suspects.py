@@ -1,14 +1,17 @@
 """Labels that are probably wrong, found by models that have not seen them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Floats, Label, Labels
+from fasttextcat._base.display import Heading, Table, as_html
 from fasttextcat._base.estimator import Params
 from fasttextcat._base.inputs import (
     LabelsLike,
@@ -24,6 +27,10 @@ from fasttextcat.model_selection.splitting import CV, Splits, model_first_or_las
 from fasttextcat.pipeline.trainer import FoldFit
 
 _COST = 0.5  # below the default, so that wrong labels mislead the model less
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUSPECTS_SHOWN = 20
 _SUSPECTS_PER_BATCH = 1024
 
 
@@ -101,6 +108,23 @@ class Suspects(Sequence[Suspect]):
     def n_disputed(self) -> int:
         """The texts for which the model prefers the suggestion to the label."""
         return int(np.count_nonzero(self.scores > 0))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the texts as a table, most doubtful first. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are `row`, `label`, `suggested` and `score`.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(list(self), columns=Suspect._fields)
+
+    def _repr_html_(self) -> str:
+        rows = [[*map(str, one[:3]), f"{one.score:.2f}"] for one in self[:_SUSPECTS_SHOWN]]
+        heading = Heading(f"Labels that the model disputes: {self.n_disputed:,} of {len(self):,}")
+        return as_html([heading, Table(["Row", "Label", "Suggested", "Score"], rows, 3)])
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,5 +1,7 @@
 """The k nearest neighbours, by exact search on an inverted index."""
 
+from __future__ import annotations
+
 from typing import Literal, overload
 
 import numpy as np

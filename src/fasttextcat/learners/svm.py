@@ -19,7 +19,10 @@ from fasttextcat.learners.base.linear import IterativeLinearLearner
 from fasttextcat.learners.base.traits import LOG_ODDS_PER_MARGIN, FitContext, Traits
 from fasttextcat.learners.solvers.distinct import distinct_examples
 from fasttextcat.learners.solvers.hard_negatives import (
+    CAREFUL,
     NEGATIVES,
+    QUICK,
+    ROUGH,
     PartSolver,
     mines_negatives,
     train_on_hard_negatives,
@@ -138,9 +141,10 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
             self.take_solution(self._train_on_all(rows, order, targets, solve, context))
             return
         factors = targets.class_factors(self.class_weight)
+        care = QUICK if self.negatives == "auto" else ROUGH if self.tol >= _ROUGH_TOL else CAREFUL
         self.take_solution(
             train_on_hard_negatives(
-                rows, order, targets, self.C, factors, solve, self.fit_intercept
+                rows, order, targets, self.C, factors, solve, self.fit_intercept, care
             )
         )
 

@@ -1,5 +1,7 @@
 """Measures of predicted labels."""
 
+from __future__ import annotations
+
 from typing import Literal, overload
 
 from fasttextcat._base.arrays import Doubles

@@ -4,6 +4,8 @@ Every measure of ranking needs only the places of the true labels, so no more th
 scores is held. Tied scores share their places, which makes the order of the rows irrelevant.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -78,7 +80,7 @@ class Places:
     no_lower: Array  # itself included
 
     @classmethod
-    def among(cls, table: Array, lines: Array, values: Array) -> "Places":
+    def among(cls, table: Array, lines: Array, values: Array) -> Places:
         """The place of each value in its line, which is a row of `table`."""
         ordered = np.array(table, order="C")
         ordered.sort(axis=1)
@@ -116,7 +118,7 @@ class ClassRankings:
     @classmethod
     def of(
         cls, marks: Matrix, true_scores: Array, source: ScoreSource, parts: list[slice]
-    ) -> "ClassRankings":
+    ) -> ClassRankings:
         """`true_scores` are those of the marks, by `scores_at`."""
         scored = ~np.isnan(true_scores)
         columns, values = marks.indices[scored], true_scores[scored]

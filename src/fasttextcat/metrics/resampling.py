@@ -4,6 +4,8 @@ Large test sets are dealt at random into `_BLOCKS` blocks, and the blocks are re
 as independent as texts, so the spread is the same, and a resample need not visit every text.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import NamedTuple
 

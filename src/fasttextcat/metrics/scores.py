@@ -1,5 +1,7 @@
 """Measures of scores."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal, overload
 
@@ -166,7 +168,7 @@ class Reliability:
     sizes: Array
 
     @classmethod
-    def of(cls, confidence: Array, right: Array, n_bins: int = 10) -> "Reliability":
+    def of(cls, confidence: Array, right: Array, n_bins: int = 10) -> Reliability:
         """Put texts into bins.
 
         Parameters

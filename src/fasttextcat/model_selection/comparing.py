@@ -1,5 +1,7 @@
 """Several learners on the same folds of one data set."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
@@ -111,7 +113,7 @@ class Comparison(Shown):
             return None
         return result.report.paired_test(self.best.report, self.scoring).p_value
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Return the results as a table, best first. This needs pandas.
 
         Returns
@@ -245,6 +247,9 @@ def compare(
     'billing'
     """
     check_choice("scoring", scoring, (None, *MEASURES))
+    given = list(texts.values()) if isinstance(texts, Mapping) else texts
+    if isinstance(given, list | tuple) and given and hasattr(given[0], "get_params"):
+        raise InputError("compare takes the data first: compare(texts, labels, learners).")
     models = {} if learners is None else _named(learners)
     skipped: dict[str, str] = {}
     results = []

@@ -1,5 +1,7 @@
 """A model's answers on texts that it has not seen, fold by fold."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -48,7 +50,7 @@ class Answered:
     probabilities: Doubles | None = None
 
     @staticmethod
-    def of_scores(fit: FoldFit, trainer: Trainer, rows: Array, scores: Floats) -> "Answered":
+    def of_scores(fit: FoldFit, trainer: Trainer, rows: Array, scores: Floats) -> Answered:
         """Without a rule. Each half of the rows moves the boundary for the other, as one would."""
         targets = fit.targets
         if trainer.may_move_boundary and not targets.multilabel and fit.priors:
@@ -57,14 +59,14 @@ class Answered:
         return Answered(targets, rows, chosen, scores if _keeps_scores(targets) else None)
 
     @staticmethod
-    def of_rule(targets: Targets, rows: Array, scores: Floats, rule: DecisionRule) -> "Answered":
+    def of_rule(targets: Targets, rows: Array, scores: Floats, rule: DecisionRule) -> Answered:
         if not _keeps_scores(targets):
             return Answered(targets, rows, rule.chosen(scores))
         kept = rule.margins(scores), rule.probabilities(scores)
         return Answered(targets, rows, rule.chosen(scores), *kept)
 
     @staticmethod
-    def of_fold(fit: FoldFit, with_rule: bool, trainer: Trainer | None = None) -> "Answered":
+    def of_fold(fit: FoldFit, with_rule: bool, trainer: Trainer | None = None) -> Answered:
         """By the fold's own trainer, or by another that has the same vectorizer."""
         trainer = trainer or fit.trainer
         rule = fit.rule(trainer) if with_rule or trainer.costs else None
@@ -78,7 +80,7 @@ class Answered:
         )
 
     @staticmethod
-    def joined(parts: list["Answered"]) -> "Answered":
+    def joined(parts: list[Answered]) -> Answered:
         def join(arrays: list[Array | None]) -> Array | None:
             return None if arrays[0] is None else np.concatenate(arrays)  # type: ignore[arg-type]
 

@@ -1,5 +1,7 @@
 """Labelled texts split into folds, and tokenized once for any number of models."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar, cast

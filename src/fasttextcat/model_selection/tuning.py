@@ -1,5 +1,7 @@
 """The choice of parameters by cross-validation, with the work shared between them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -125,7 +127,7 @@ class Tuning(Shown):
         """
         self.model.save(path)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Return the trials as a table, best first. This needs pandas.
 
         Returns

@@ -1,5 +1,7 @@
 """Error-correcting output codes (Dietterich and Bakiri, 1995)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal

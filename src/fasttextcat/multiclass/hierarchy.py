@@ -1,5 +1,7 @@
 """Labels that are paths in a tree, such as "sport/tennis"."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any, NamedTuple
 

@@ -1,5 +1,7 @@
 """The base of the learners that fit another learner to outputs of their own making."""
 
+from __future__ import annotations
+
 import copy
 from abc import abstractmethod
 from collections.abc import Callable

@@ -1,5 +1,7 @@
 """What every model of texts offers its users, and the pipeline inside any model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from types import MappingProxyType

@@ -1,5 +1,7 @@
 """The one way from labelled texts to fitted parts, on all of them or out of fold."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -135,7 +137,7 @@ class Trainer:
         corpus: TrainingTexts,
         targets: Targets,
         folds: list[Fold],
-        use: Callable[["FoldFit"], Result],
+        use: Callable[[FoldFit], Result],
     ) -> list[Result]:
         """`use` on the fit of each fold."""
         return self.backend.map(lambda fold: use(FoldFit(self, corpus, targets, fold)), folds)

@@ -1,5 +1,7 @@
 """A model's answers beside the true labels that a user gives."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from fasttextcat._base.arrays import Codes, Doubles, Labels, SampleWeight

@@ -88,7 +88,7 @@ def _print(findings: Json, limit: int) -> None:
     checked = counted(findings["n_checked"], "label")
     say(f"The model disputes {findings['n_disputed']:,} of {checked}. Often the model is wrong.")
     if findings["suspects"]:
-        say("Most doubtful first, as id: label -> suggested label (how strongly it is preferred).")
+        say("Most doubtful first, as id: label -> suggested label (its lead in the model's score).")
     for one in findings["suspects"][:limit]:
         _entry(
             f"{one['id']}: {one['label']} -> {one['suggested']} ({one['score']:.2f})", one["text"]

@@ -1,6 +1,7 @@
 """`fasttextcat distill`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 import numpy as np
@@ -24,7 +25,9 @@ from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.teaching import read_classes, say_what_was_gained, teacher_notes
 from fasttextcat.distillation.distilling import MAX_UNLABELLED
 from fasttextcat.errors import InputError
-from fasttextcat.io import read_batches
+from fasttextcat.io import Batches, ReadOptions, read_batches
+from fasttextcat.io.options import as_names
+from fasttextcat.io.reading.source import NoColumnError
 from fasttextcat.io.spellings import known_spelling
 
 _SPARE = 3  # times the budget is kept of the pool, since blank and repeated texts are dropped
@@ -39,6 +42,11 @@ _SPARE = 3  # times the budget is kept of the pool, since blank and repeated tex
     multiple=True,
     callback=options.expanded,
     help="A file or folder of texts with no labels. Repeatable.",
+)
+@click.option(
+    "--pool-text",
+    metavar="COLUMN",
+    help="The pool's text column, if it is neither that of LABELLED nor text.",
 )
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The model file to write.")
 @click.option(
@@ -66,6 +74,7 @@ _SPARE = 3  # times the budget is kept of the pool, since blank and repeated tex
 def distill(
     labelled: tuple[str, ...],
     unlabelled: tuple[str, ...],
+    pool_text: str | None,
     output: str,
     classes: tuple[str, ...],
     teacher: str | None,
@@ -87,10 +96,15 @@ def distill(
     parts: list[TextInput] = []
     labels: list[Labels] = []
     if labelled:
-        require_texts(data := read_examples(read_batches(labelled, **reading)))
+        try:
+            require_texts(data := read_examples(read_batches(labelled, **reading)))
+        except NoColumnError as error:
+            if "label" not in error.roles:
+                raise
+            raise InputError(f"{error} Texts with no labels go after --unlabelled.") from None
         parts, labels = [data.texts], data.labels
     if unlabelled:
-        parts.append(_sample(unlabelled, reading, _SPARE * max_unlabelled))
+        parts.append(_sample(unlabelled, reading, pool_text, _SPARE * max_unlabelled))
     texts = stack_texts(parts)
     known = list({x for y in labels for x in (y if isinstance(y, list) else [y])} - {None})
     if not (known or described):
@@ -109,13 +123,19 @@ def distill(
     say(save_model(model, output, reading))
 
 
-def _sample(paths: Sequence[str], reading: options.Reading, size: int) -> TextInput:
+def _sample(
+    paths: Sequence[str], reading: options.Reading, column: str | None, size: int
+) -> TextInput:
     """A fair sample of the texts, with no more than it and one batch in memory."""
     rng, keys, n_read = np.random.default_rng(0), np.empty(0), 0
     kept: TextInput = None
-    reading = reading | {"label": False}
-    batches = read_batches(paths, **reading)
-    with progress("Reading") as advance:
+    fields = as_names(reading.get("text"))
+    if column and len(fields) > 1:
+        raise InputError("With several --text columns, the pool needs the same ones.")
+    text = column or (fields if len(fields) > 1 else None)
+    reading = reading | {"label": False, "text": text}
+    batches = Batches(paths, ReadOptions(**reading), fields)
+    with progress("Reading") as advance, _naming_the_pool_option():
         for batch in batches:
             require_texts(Examples(batch.texts))
             keys = np.r_[keys, rng.random(len(batch))]
@@ -131,6 +151,15 @@ def _sample(paths: Sequence[str], reading: options.Reading, size: int) -> TextIn
     if n_read > size // _SPARE:
         notify([f"At most {size // _SPARE:,} of the {n_read:,} unlabelled texts are used."])
     return kept
+
+
+@contextmanager
+def _naming_the_pool_option() -> Iterator[None]:
+    try:
+        yield
+    except NoColumnError as error:
+        cause = str(error).partition("; choose")[0]
+        raise InputError(f"{cause}. Name the pool's text column with --pool-text.") from None
 
 
 def _copied(texts: TextInput) -> TextInput:

@@ -30,7 +30,12 @@ from fasttextcat.pipeline.model import Model, pipeline_of
 @options.model_argument
 @options.data_argument
 @options.json_option
-@click.option("--report", "page", metavar="OUT.html", help="Also write a page with plots.")
+@click.option(
+    "--report",
+    "page",
+    metavar="OUT.html",
+    help="Also write a page with plots (needs the plot extra).",
+)
 @click.option("--against", metavar="OLD_MODEL", help="Compare with this model, on the same texts.")
 @click.option(
     "--fail-if-worse",

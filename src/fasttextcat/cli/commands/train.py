@@ -169,13 +169,17 @@ def _set_threshold(model: TextClassifier, precision: float, per_class: bool) -> 
             f"For a precision of {precision:g}, the threshold is a probability of {least:.4f}. "
             f"The model then {kept}."
         )
-    never = [f"{label!s:.40}" for label, needed in least.items() if needed == NEVER]
+    never = [_short(label) for label, needed in least.items() if needed == NEVER]
     said = f"With a threshold for a precision of {precision:g} in each class, the model {kept}."
     if never:
         said += f" It never answers {counted(len(never), 'class')} "
         said += "for which the held-out texts cannot show that precision: "
         said += _listed(never)
     return said
+
+
+def _short(label: object) -> str:
+    return name if len(name := str(label)) <= 40 else f"{name[:37]}..."
 
 
 def _listed(items: list[str]) -> str:
@@ -190,6 +194,8 @@ def _summarise(pipeline: FittedPipeline, labels: list[Labels]) -> None:
         amount += f" and {counted(len(labels) - len(labelled), f'unlabelled {noun}')}"
     say(f"Trained {type(learner).__name__} on {amount}, with {learner.n_features_in_:,} features.")
     sizes = Counter(chain.from_iterable(labelled) if pipeline.multilabel else labelled)
-    largest = [f"{label!s:.40} ({size:,})" for label, size in sizes.most_common(_CLASSES_SHOWN + 1)]
+    largest = [
+        f"{_short(label)} ({size:,})" for label, size in sizes.most_common(_CLASSES_SHOWN + 1)
+    ]
     kind = ", multi-label" if pipeline.multilabel else ""
     say(f"{counted(len(sizes), 'class')}{kind}: {_listed(largest)}")

@@ -1,5 +1,7 @@
 """What matrix learners and the text classifier share: classes, and answers in users' terms."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from itertools import compress
 

@@ -1,5 +1,7 @@
 """What the learners of counts share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 from fasttextcat._base.arrays import Floats

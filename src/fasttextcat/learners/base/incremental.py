@@ -1,5 +1,7 @@
 """Learning in batches, during which classes and terms may appear."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Self

@@ -1,5 +1,7 @@
 """What every learner shares: checks of its input, and labels from its scores."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple, Self
@@ -282,7 +284,7 @@ class Learner(RowScorer, Classifier):
         """
         return False
 
-    def suited_to(self, targets: Targets | None) -> "Learner":
+    def suited_to(self, targets: Targets | None) -> Learner:
         """Return the learner to fit to these labels. Most are the same for all.
 
         Parameters
@@ -296,7 +298,7 @@ class Learner(RowScorer, Classifier):
         """
         return self
 
-    def rough(self) -> "Learner":
+    def rough(self) -> Learner:
         """Return a quicker learner whose held-out scores calibrate as well, or else this one.
 
         Returns
@@ -316,7 +318,7 @@ class Learner(RowScorer, Classifier):
         return {}
 
     @classmethod
-    def candidate(cls, targets: Targets) -> "Learner | None":
+    def candidate(cls, targets: Targets) -> Learner | None:
         """Return what `compare` tries on these labels when it is given no learners.
 
         Parameters

@@ -1,5 +1,7 @@
 """What the naive Bayes variants share: from counts to linear weights, in log space."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from typing import Any, NamedTuple
 
@@ -38,7 +40,7 @@ class Counts(NamedTuple):
     mass: Count  # of all terms in the class
     size: Count  # the rows of the class
 
-    def rest(self, whole: "Counts") -> "Counts":
+    def rest(self, whole: Counts) -> Counts:
         return Counts(*(np.maximum(all_ - own, 0) for all_, own in zip(whole, self, strict=True)))
 
 

@@ -7,6 +7,7 @@ trains on its own rows and those that named it. That model names more, and the b
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +29,24 @@ NEGATIVES = ("auto", "all", "nearest")
 
 _MAX_EXACT_OUTPUTS = 950
 _CENTROID_TERMS = 32
-_RANDOM_NEGATIVES = 200  # rows that stand for all that are far from a block
 # The wrong classes that a row names in the last round, at these numbers of outputs. At the second,
-# this takes about half as long as exact training.
-_OUTPUTS, _RIVALS = (160, 512), (4, 24)
-# The most that a dropped weight may add to a score, whose margin is 1: in the first round, in the
-# last, and in the last for all the terms of a usual row together.
-_FIRST_EFFECT, _LAST_EFFECT, _ROW_EFFECT = 0.02, 0.01, 0.15
+# this takes about half as long as exact training, and from there to the third no longer.
+_OUTPUTS, _RIVALS = (160, 1000, 2000), (4, 40, 26)
+_FIRST_EFFECT = 0.02  # the most that a dropped weight adds to a score, whose margin is 1
+
+
+class Care(NamedTuple):
+    """How near to exact training to come."""
+
+    share_of_rivals: float
+    effect: float  # as `_FIRST_EFFECT`, for the last round
+    row_effect: float  # the same, for all the terms of a usual row together
+    n_far_rows: int  # that stand for all that are far from a block
+
+
+CAREFUL = Care(1, 0.01, 0.15, 200)
+ROUGH = CAREFUL._replace(share_of_rivals=0.25)  # its scores calibrate as well
+QUICK = Care(0, 0.03, 1, 32)
 
 
 def mines_negatives(negatives: str, n_outputs: int) -> bool:
@@ -50,6 +62,7 @@ def train_on_hard_negatives(
     factors: Doubles,
     solve: PartSolver,
     has_bias: bool,
+    care: Care,
 ) -> Trained:
     """The weights of all outputs, from the rows in a random `order`. `factors` weigh positives."""
     class_sums, targets, n_rows = targets.class_sums(rows), targets.take(order), len(order)
@@ -60,7 +73,7 @@ def train_on_hard_negatives(
     document_frequencies = counts.clip(1)
     sizes = np.c_[np.sqrt(squares / document_frequencies), sums / n_rows * has_bias].astype("f4")
     # The more terms a row has, the less each can add, and the more that small weights sum to.
-    last_effect = min(_LAST_EFFECT, _ROW_EFFECT * n_rows / max(counts.sum(), 1))
+    last_effect = min(care.effect, care.row_effect * n_rows / max(counts.sum(), 1))
     spare: list[tuple[Codes, Floats]] = []
 
     def train(near: Rows, tol: float, least: float, block: slice) -> tuple[Rows, Solved]:
@@ -84,11 +97,12 @@ def train_on_hard_negatives(
 
     weights = _centroids(class_sums, np.log((n_rows + 1) / document_frequencies))
     del class_sums
-    random_negatives = np.arange(len(blocks) * _RANDOM_NEGATIVES)
+    random_negatives = np.arange(len(blocks) * care.n_far_rows)
     row_numbers: list[Array] = [members.row_numbers(), random_negatives % n_rows]
-    block_numbers: list[Array] = [members.indices // LANES, random_negatives // _RANDOM_NEGATIVES]
+    block_numbers: list[Array] = [members.indices // LANES, random_negatives // care.n_far_rows]
     outcomes: list[Solved] = []
-    n_rivals = int(np.interp(targets.n_outputs, _OUTPUTS, _RIVALS))
+    n_rivals = int(care.share_of_rivals * np.interp(targets.n_outputs, _OUTPUTS, _RIVALS))
+    n_rivals = max(n_rivals, _RIVALS[0])
     for n_hard, tol, least in (1, 0.5, _FIRST_EFFECT), (n_rivals, 0.1, last_effect):
         k = min(n_hard + round(len(members.indices) / n_rows), targets.n_outputs)
         row_numbers.append(np.arange(n_rows).repeat(k))
