@@ -41,7 +41,7 @@ def test_fit_2000_classes(row, short_texts):
     row.peer("exact training", lambda: fitting(corpus, learner__negatives="all"), target=4)
 
 
-@pytest.mark.parametrize(("fewer", "more"), [(256, 257), (1000, 1001), (2000, 2100)])
+@pytest.mark.parametrize(("fewer", "more"), [(256, 257), (950, 951), (2000, 2100)])
 def test_no_step_in_fit(row, short_texts, fewer, more):
     row = row(f"default fit, {fewer:,} classes", short_texts(fewer))
     row.time(fitting(short_texts(fewer)))

@@ -127,12 +127,12 @@ def test_a_tree_is_the_same_with_and_without_its_table_of_logarithms(examples, s
     np.testing.assert_allclose(computed, tabled, atol=1e-5)
 
 
-@pytest.mark.parametrize("n_classes", [1000, 1001])
+@pytest.mark.parametrize("n_classes", [950, 951])
 def test_the_default_loses_little_where_it_turns_to_near_rows(n_classes):
     texts, labels = texts_and_labels(n_rows=7000, n_terms=3000, n_classes=n_classes, length=24)
     model = ftc.TextClassifier().fit(texts[:5000], labels[:5000])
     exact = ftc.TextClassifier(quantise=False).set_params(learner__negatives="all")
-    assert model.learner_.negatives == ("all" if n_classes == 1000 else "nearest")
+    assert model.learner_.negatives == ("all" if n_classes == 950 else "nearest")
     assert (model.vectorizer_.map_.folded, len(model.classes_)) == (True, n_classes)
     expected = exact.fit(texts[:5000], labels[:5000]).score(texts[5000:], labels[5000:])
     assert model.score(texts[5000:], labels[5000:]) > expected - 0.01 > 0.15

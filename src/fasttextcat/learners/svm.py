@@ -61,8 +61,8 @@ class LinearSVM(IterativeLinearLearner, stored_as="LinearSVM"):
         The passes of coordinate descent after which Newton's method finishes a class.
     negatives : {"auto", "all", "nearest"}, default="auto"
         The rows that each class trains against. "all" is exact. "nearest" takes only the rows near
-        the class, and trains roughly, whatever `tol` is. "auto" is "all" up to 950 classes, and
-        "nearest" beyond.
+        the class, and fewer of them if `tol` is 0.1 or more; it does not meet `tol`. "auto" is
+        "all" up to 950 classes, and beyond that a quicker, rougher "nearest".
     random_state : int or None, default=0
         Seeds the order in which rows are visited.
     n_jobs : int, optional

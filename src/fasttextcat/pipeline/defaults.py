@@ -19,7 +19,7 @@ from fasttextcat.learners.base.traits import FitContext, Traits
 from fasttextcat.learners.svm import LinearSVM
 
 # Exact training costs tokens times classes. Up to these, near rows alone would not halve that.
-_MAX_EXACT_CLASSES, _ALWAYS_EXACT_CLASSES, _MAX_EXACT_WORK = 1000, 128, 400_000_000
+_MAX_EXACT_CLASSES, _ALWAYS_EXACT_CLASSES, _MAX_EXACT_WORK = 950, 128, 400_000_000
 _MANY_CLASSES = 16
 _LONG = 64  # tokens a text; each halving below takes a quarter off the power of the class weights
 _EVEN = 0.98

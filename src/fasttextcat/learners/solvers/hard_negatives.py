@@ -31,7 +31,7 @@ _MAX_EXACT_OUTPUTS = 950
 _CENTROID_TERMS = 32
 # The wrong classes that a row names in the last round, at these numbers of outputs. At the second,
 # this takes about half as long as exact training, and from there to the third no longer.
-_OUTPUTS, _RIVALS = (160, 1000, 2000), (4, 40, 26)
+_OUTPUTS, _RIVALS = (220, 950, 2000), (4, 48, 26)
 _FIRST_EFFECT = 0.02  # the most that a dropped weight adds to a score, whose margin is 1
 
 
