@@ -12,8 +12,8 @@ from synthetic import as_texts, rows_and_label_sets, texts_and_labels
 
 import fasttextcat as ftc
 from fasttextcat import Report, metrics
-from fasttextcat.evaluation.figures import Measure, ranked_answers
-from fasttextcat.metrics.outcomes import MEASURES
+from fasttextcat.evaluation.figures import ranked_answers
+from fasttextcat.metrics.outcomes import MEASURES, Measure
 from fasttextcat.pipeline.fitted import FittedPipeline
 
 

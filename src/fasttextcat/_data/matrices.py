@@ -114,6 +114,11 @@ def squared_norms_of(rows: Rows) -> Doubles:
     return by_rows(lambda part: csr.row_sums(part, squared=True), rows)
 
 
+def at_unit_length(rows: Rows) -> Rows:
+    lengths = np.sqrt(csr.row_sums(rows, squared=True)).clip(1e-30)
+    return rows.with_data(rows.data / lengths[rows.row_numbers()])
+
+
 def multiply(left: Rows, right: Rows, presence: bool = False) -> Rows:
     """`csr.multiply`, with the rows of `left` shared between threads."""
     work = len(left.indices) * right.work // max(len(right), 1) - 4 * right.n_terms

@@ -94,6 +94,9 @@ class Targets:
         codes, weights = self.codes[rows], self.sample_weight[rows]
         return replace(self, codes=codes, sample_weight=weights, texts=texts)
 
+    def labelled(self) -> Targets:
+        return self.take(np.flatnonzero(self.codes != UNLABELLED))
+
     def recoded(self, label_sets: Rows) -> Targets:
         """Multi-label targets in which each code has the outputs in its row of `label_sets`."""
         outputs, are_codewords = np.arange(label_sets.n_terms), not self.multilabel

@@ -8,7 +8,7 @@ from unicodedata import category, normalize
 from rich.cells import cell_len, set_cell_size
 
 from fasttextcat._base.arrays import Label
-from fasttextcat.evaluation.rendering.wording import visible
+from fasttextcat._base.display import visible
 
 # Blanks that Unicode files as letters or symbols, and marks that draw nothing.
 _UNSEEN = {0x34F, 0x115F, 0x1160, 0x2800, 0x3164, 0xFFA0, *range(0xFE00, 0xFE10)}

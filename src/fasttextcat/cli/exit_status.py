@@ -14,9 +14,9 @@ from typing import NoReturn
 
 import click
 
+from fasttextcat._base.display import visible
 from fasttextcat.cli.output import notify, tell
 from fasttextcat.errors import InputError, LabelWarning, ModelFileError, command_wording
-from fasttextcat.evaluation.rendering.wording import visible
 
 FAILED = 1
 _BY_SIGNAL = 128  # plus the signal's number, as shells report it

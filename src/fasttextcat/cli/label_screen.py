@@ -10,9 +10,9 @@ from rich.rule import Rule
 from rich.text import Text
 
 from fasttextcat._base.arrays import Label, Labels
+from fasttextcat._base.display import counted, visible
 from fasttextcat.cli import keyboard as keys
 from fasttextcat.cli.class_names import class_names
-from fasttextcat.evaluation.rendering.wording import counted, visible
 from fasttextcat.labeling.session import Session
 
 CLASS_KEYS = "1234567890abcdefghijklmnoprtvwxyz"  # all but q, s and u

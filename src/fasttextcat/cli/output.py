@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from fasttextcat.evaluation.rendering.wording import visible
+from fasttextcat._base.display import visible
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from fasttextcat._base.display import counted
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli.output import notify, say
 from fasttextcat.distillation.distilling import ALONE
 from fasttextcat.errors import InputError, TeacherWarning
-from fasttextcat.evaluation.rendering.wording import counted, held_out_summary
+from fasttextcat.evaluation.rendering.wording import held_out_summary
 from fasttextcat.io import read
 from fasttextcat.io.faults import printable
 from fasttextcat.io.options import format_and_codec

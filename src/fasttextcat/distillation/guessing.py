@@ -12,10 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from fasttextcat._base.arrays import Array, Floats, Mask
-from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.labels import UNLABELLED
-from fasttextcat._data.matrices import as_rows, stack, true_cells
+from fasttextcat._data.matrices import as_rows, at_unit_length, stack, true_cells
 from fasttextcat._data.outputs import as_class_scores, log_softmax, top_scores
 from fasttextcat._data.targets import Targets
 from fasttextcat.distillation.neighbours import neighbour_graph
@@ -46,8 +45,7 @@ class Guesser:
         # All of a pool's vectors lean one way, which says nothing of the classes.
         vectors = unit_rows(vectors - vectors[:n_texts].mean(axis=0))
         words = as_rows(Vectorizer.recommended(term_weight="idf").fit_transform([*texts, *names]))
-        lengths = np.sqrt(csr.row_sums(words, squared=True)).clip(1e-20)
-        words = words.with_data(words.data / lengths[words.row_numbers()])
+        words = at_unit_length(words)
         views = sparse.csr_matrix(vectors), words.to_scipy()
         self._both = as_rows(sparse.hstack(views, "csr") * np.float32(0.5**0.5))
         self._vectors, self._words = vectors[:n_texts], words.slice(0, n_texts)
@@ -139,7 +137,7 @@ class _Lesson:
 
     def __init__(self, targets: Targets) -> None:
         self.targets, self.is_labelled = targets, targets.codes != UNLABELLED
-        self._truth = targets.take(np.flatnonzero(self.is_labelled)).membership().to_dense()
+        self._truth = targets.labelled().membership().to_dense()
 
     def standard(self, scores: Floats) -> Floats:
         scores = scores - scores.mean(axis=None if self.targets.multilabel else 1, keepdims=True)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from fasttextcat._base.arrays import Json
 from fasttextcat._base.display import Block, Heading, Hint, Table, counted
 from fasttextcat._data.labels import class_array
-from fasttextcat.evaluation.figures import Figures, Measure
+from fasttextcat.evaluation.figures import Figures
 from fasttextcat.evaluation.regression import RISK, ClassChange, class_changes, is_real_loss
 from fasttextcat.evaluation.rendering import wording
 from fasttextcat.evaluation.rendering.shown import Shown
+from fasttextcat.metrics.outcomes import Measure
 from fasttextcat.metrics.resampling import PairedTest
 
 if TYPE_CHECKING:

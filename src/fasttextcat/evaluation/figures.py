@@ -4,7 +4,6 @@ import datetime
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -25,21 +24,11 @@ from fasttextcat.evaluation.records import (
 )
 from fasttextcat.evaluation.sample import Sample
 from fasttextcat.metrics.label_matrix import row_numbers
-from fasttextcat.metrics.outcomes import MEASURES, ConfusionMatrix, Outcomes, ratio
+from fasttextcat.metrics.outcomes import MEASURES, ConfusionMatrix, Measure, Outcomes, ratio
 from fasttextcat.metrics.resampling import Interval, PairedTest, intervals_of, paired_test_of
 from fasttextcat.metrics.scores import Reliability
 
 N_MISTAKES = 30
-
-Measure = Literal[
-    "accuracy",
-    "micro_precision",
-    "micro_recall",
-    "micro_f1",
-    "macro_precision",
-    "macro_recall",
-    "macro_f1",
-]
 
 
 def share_interval(parts: Array, wholes: Array) -> Doubles:

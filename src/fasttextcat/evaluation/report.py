@@ -19,14 +19,14 @@ from fasttextcat.errors import InputError
 from fasttextcat.evaluation.automation import Automation
 from fasttextcat.evaluation.change import ModelChange, change_between
 from fasttextcat.evaluation.coverage import ClassCoverage
-from fasttextcat.evaluation.figures import Figures, Measure, quote
+from fasttextcat.evaluation.figures import Figures, quote
 from fasttextcat.evaluation.ranking import Ranking
 from fasttextcat.evaluation.records import ClassFigures, Confusion, Mistake
 from fasttextcat.evaluation.rendering import sections
 from fasttextcat.evaluation.rendering.shown import Shown
 from fasttextcat.evaluation.sample import Sample, Unlabelled, checked_ids
 from fasttextcat.metrics.label_matrix import check_lengths, label_matrix, shared_classes
-from fasttextcat.metrics.outcomes import Outcomes
+from fasttextcat.metrics.outcomes import Measure, Outcomes
 from fasttextcat.metrics.ranks import as_scores
 
 if TYPE_CHECKING:

@@ -1,8 +1,5 @@
 """The learners that suit a data set, and those that would take too long on it."""
 
-import numpy as np
-
-from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.targets import Targets
 from fasttextcat.catalog import learner_classes
 from fasttextcat.classifier import TextClassifier
@@ -15,7 +12,7 @@ def usual_candidates(
     """The models by name, and the reason for each that is left out as too slow."""
     models, slow = {"LinearSVM (default)": TextClassifier()}, {}
     n_rounds = 4 if targets.multilabel else 1  # for thresholds, each fold has folds of its own
-    labelled = targets.take(np.flatnonzero(targets.codes != UNLABELLED))
+    labelled = targets.labelled()
     for kind in learner_classes():
         uses_unlabelled = issubclass(kind, SemiSupervised) and len(labelled) < len(targets)
         if (learner := kind() if uses_unlabelled else kind.candidate(labelled)) is None:

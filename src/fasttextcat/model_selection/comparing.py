@@ -11,7 +11,7 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Json
-from fasttextcat._base.display import Block, Heading, Hint, Table
+from fasttextcat._base.display import Block, Heading, Hint, Table, counted
 from fasttextcat._base.inputs import (
     LabelsLike,
     LearnerLike,
@@ -22,10 +22,9 @@ from fasttextcat._base.progress import counting
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError
-from fasttextcat.evaluation.figures import Measure
 from fasttextcat.evaluation.rendering.shown import Shown
-from fasttextcat.evaluation.rendering.wording import counted, title_of
-from fasttextcat.metrics.outcomes import MEASURES
+from fasttextcat.evaluation.rendering.wording import title_of
+from fasttextcat.metrics.outcomes import MEASURES, Measure
 from fasttextcat.metrics.resampling import Interval
 from fasttextcat.model_selection.candidates import usual_candidates
 from fasttextcat.model_selection.cross_validation import CrossValidation, cross_validated

@@ -9,6 +9,7 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Doubles, Floats, Json
+from fasttextcat._base.display import counted
 from fasttextcat._base.inputs import (
     LabelsLike,
     LearnerLike,
@@ -26,7 +27,6 @@ from fasttextcat.decisions.boundary import cross_moved
 from fasttextcat.decisions.rule import DecisionRule
 from fasttextcat.evaluation.figures import quote
 from fasttextcat.evaluation.ranking import Ranking
-from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.evaluation.report import Report, report_of
 from fasttextcat.evaluation.sample import Sample, checked_ids
 from fasttextcat.metrics.label_matrix import LabelMatrix, label_rows, ones_at

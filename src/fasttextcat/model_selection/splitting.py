@@ -15,7 +15,7 @@ from fasttextcat._base.parameters import check_integer, seed_of
 from fasttextcat._data.folds import NEVER_HELD_OUT, Fold, assign_folds, split_into_folds
 from fasttextcat._data.labels import UNLABELLED
 from fasttextcat._data.tables import check_labels_are_apart
-from fasttextcat._data.targets import Targets, as_targets
+from fasttextcat._data.targets import Targets
 from fasttextcat._data.texts import TextInput, as_training_texts
 from fasttextcat.classifier import TextClassifier, fit_tokenized
 from fasttextcat.errors import InputError
@@ -66,14 +66,9 @@ class Splits:
         self.texts = _rereadable(as_training_texts(texts, trainer.vectorizer.takes_values))
         self._corpora: list[tuple[list[object], AnyTokenized]] = []
         corpus = self.corpus(trainer)
-        traits = trainer.learner.traits
-        targets = as_targets(
-            labels,
-            len(corpus),
-            allow_unlabelled=allows_unlabelled or traits.unlabelled,
-            more_classes=traits.classes,
+        self.targets = targets = trainer.targets(
+            labels, corpus, groups=groups, allow_unlabelled=allows_unlabelled
         )
-        self.targets = targets = trainer.with_facts(targets, corpus, groups)
         self.is_labelled = targets.codes != UNLABELLED
         if hasattr(cv, "split") and not isinstance(cv, str):
             cv = cv.split(np.zeros(len(targets)), targets.codes, groups)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fasttextcat._base import threads
 from fasttextcat._base.arrays import Json
-from fasttextcat._base.display import Block, Heading, Hint, Table
+from fasttextcat._base.display import Block, Heading, Hint, Table, counted
 from fasttextcat._base.estimator import Params, plain_params
 from fasttextcat._base.inputs import (
     LabelsLike,
@@ -27,9 +27,9 @@ from fasttextcat._data.folds import Fold
 from fasttextcat._storage import model_file
 from fasttextcat.classifier import TextClassifier, as_classifier, trainer_for
 from fasttextcat.errors import InputError, NoTermsError
-from fasttextcat.evaluation.figures import Measure
 from fasttextcat.evaluation.rendering.shown import Shown
-from fasttextcat.evaluation.rendering.wording import counted, title_of
+from fasttextcat.evaluation.rendering.wording import title_of
+from fasttextcat.metrics.outcomes import Measure
 from fasttextcat.model_selection import cost_lanes
 from fasttextcat.model_selection.cross_validation import MAX_KEPT_SCORES, SCORINGS, Answered
 from fasttextcat.model_selection.grids import combinations, default_grid, with_params

@@ -6,6 +6,7 @@ from fasttextcat._base import threads
 from fasttextcat._base.arrays import Array, Mask, Matrix
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
+from fasttextcat._data.matrices import at_unit_length
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.stores.weights import weights_from_columns
 from fasttextcat.multiclass.codes import signs_of
@@ -51,8 +52,7 @@ def distribution_similarities(rows: Rows, targets: Targets) -> Similarities:
 
 def class_centres(rows: Rows, targets: Targets) -> tuple[Rows, Array]:
     """The mean of each class's rows at unit length, and their mean squared distance from it."""
-    lengths = np.sqrt(csr.row_sums(rows, squared=True)).clip(1e-30)
-    sums = targets.class_sums(rows.with_data(rows.data / lengths[rows.row_numbers()]))
+    sums = targets.class_sums(at_unit_length(rows))
     centres = sums.with_data(sums.data / targets.class_totals().clip(1e-30)[sums.row_numbers()])
     return centres, (1 - csr.row_sums(centres, squared=True)).clip(0)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -78,6 +78,7 @@ class Trainer:
         corpus: TrainingTexts,
         sample_weight: SampleWeight = None,
         groups: Labels = None,
+        allow_unlabelled: bool = False,
     ) -> Targets:
         """The labels, checked against what the learner takes, with the facts of their texts."""
         traits = self.learner.traits
@@ -85,7 +86,7 @@ class Trainer:
             labels,
             len(corpus),
             sample_weight,
-            allow_unlabelled=traits.unlabelled,
+            allow_unlabelled=allow_unlabelled or traits.unlabelled,
             more_classes=traits.classes,
         )
         if traits.ignores_weight_scale and sample_weight is not None:
@@ -111,13 +112,14 @@ class Trainer:
         self, corpus: TrainingTexts, targets: Targets, rule: CalibratedRule | None = None
     ) -> Parts:
         """Fits the vectorizer and the learner to all rows, beside the rule if that is not given."""
-        fits: list[Callable[[], Any]] = [partial(self._fit_to_all, corpus, targets)]
-        fits.insert(0, (lambda: rule) if rule else partial(self.fit_rule, corpus, targets))
         if rule or corpus.n_tokens * (1 + targets.n_outputs // 16) > _MAX_SIDE_BY_SIDE:
-            rule, (vectorizer, learner) = (fit() for fit in fits)
-        else:
-            rule, (vectorizer, learner) = self.backend.map(lambda fit: fit(), fits)
-        return Parts(vectorizer, learner, cast(CalibratedRule, rule))
+            rule = rule or self.fit_rule(corpus, targets)
+            return Parts(*self._fit_to_all(corpus, targets), rule)
+        fits: list[Callable[[TrainingTexts, Targets], Any]] = [self.fit_rule, self._fit_to_all]
+        fitted_rule, (vectorizer, learner) = self.backend.map(
+            lambda fit: fit(corpus, targets), fits
+        )
+        return Parts(vectorizer, learner, fitted_rule)
 
     def _fit_to_all(
         self, corpus: TrainingTexts, targets: Targets

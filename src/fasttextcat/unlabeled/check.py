@@ -15,6 +15,7 @@ from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
 from fasttextcat._data.folds import assign_folds, split_into_folds
 from fasttextcat._data.labels import UNLABELLED
+from fasttextcat._data.outputs import best_classes
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.stores.weights import LinearWeights
 
@@ -40,7 +41,7 @@ def unlabelled_share(
     `alone` is the model of all the labels. `keeps_shares` says that the guesses are held to the
     labels' class shares.
     """
-    sizes = _members(targets.take(np.flatnonzero(targets.codes != UNLABELLED))).sum(axis=0)
+    sizes = _members(targets.labelled()).sum(axis=0)
     usual_size = np.median(sizes[sizes > 0]) if sizes.any() else 0
     n_folds = 2 if usual_size <= 2 else max(n_checks, 3)  # so that all classes lose alike
     importance, prints = _importance(rows, targets, alone), csr.fingerprints(rows)
@@ -91,7 +92,7 @@ def _importance(rows: Rows, targets: Targets, alone: LinearWeights) -> Doubles:
     """A weight for each row, by which the labelled ones stand for the classes of the others."""
     is_open = targets.codes == UNLABELLED
     sample = rows.take(np.flatnonzero(is_open)[:_POOL_SAMPLE])  # distinct rows come shuffled
-    members = _members(targets.take(np.flatnonzero(~is_open)))
+    members = _members(targets.labelled())
     pool_shares = _answers(alone.scores(sample), targets).mean(axis=0)
     ratios = (pool_shares + 1e-3) / (members.mean(axis=0) + 1e-3)
     least = np.where(members, ratios, np.inf).min(axis=1)
@@ -117,7 +118,7 @@ def _answers(scores: Floats, targets: Targets) -> Mask:
         return scores > 0
     if targets.label_sets is not None:
         scores = np.einsum("rb,cb->rc", scores, targets.label_sets.to_dense())
-    return _one_hot(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), targets)
+    return _one_hot(best_classes(scores), targets)
 
 
 def _one_hot(codes: Array, targets: Targets) -> Mask:

@@ -7,13 +7,13 @@ import click
 
 import fasttextcat
 from fasttextcat._base.arrays import Json
+from fasttextcat._base.display import counted
 from fasttextcat._base.progress import working
 from fasttextcat._data.texts import as_strings
 from fasttextcat.cli import options
 from fasttextcat.cli.examples import Examples, read_training
 from fasttextcat.cli.models import make_model, model_options
 from fasttextcat.cli.output import say, show_json
-from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io import open_writer
 from fasttextcat.labeling.suspects import Suspects
 

@@ -10,8 +10,7 @@ from fasttextcat.cli import options
 from fasttextcat.cli.examples import read_training
 from fasttextcat.cli.models import learner_names, make_model
 from fasttextcat.cli.output import show, show_json
-from fasttextcat.evaluation.figures import Measure
-from fasttextcat.metrics.outcomes import MEASURES
+from fasttextcat.metrics.outcomes import MEASURES, Measure
 
 
 @click.command()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fasttextcat._base.arrays import Json
+from fasttextcat._base.display import counted, visible
 from fasttextcat._data.texts import TextInput
 from fasttextcat.classifier import TextClassifier
 from fasttextcat.cli import options
@@ -17,7 +18,6 @@ from fasttextcat.cli.output import notify, show, show_json
 from fasttextcat.decisions.answers import Prediction
 from fasttextcat.decisions.explanation import Explanation, TermContribution
 from fasttextcat.errors import InputError
-from fasttextcat.evaluation.rendering.wording import counted, visible
 from fasttextcat.io.options import STANDARD_STREAM
 from fasttextcat.jobs.inputs import known_labels, load_model
 from fasttextcat.pipeline.columns import model_input

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fasttextcat._base.arrays import Labels
+from fasttextcat._base.display import visible
 from fasttextcat.cli.options import jobs_option, json_option, model_argument
 from fasttextcat.cli.output import file_size, show, show_json
 from fasttextcat.evaluation.description import (
@@ -15,7 +16,6 @@ from fasttextcat.evaluation.description import (
     settings_by_part,
     terms_by_class,
 )
-from fasttextcat.evaluation.rendering.wording import visible
 from fasttextcat.jobs.inputs import known_labels, load_model
 from fasttextcat.pipeline.model import pipeline_of
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from fasttextcat._base.display import counted
 from fasttextcat._base.progress import working
 from fasttextcat._data.texts import as_strings
 from fasttextcat.classifier import TextClassifier
@@ -19,7 +20,6 @@ from fasttextcat.cli.output import notify, say
 from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.cli.teaching import listed, read_classes, say_what_was_gained, teacher_notes
 from fasttextcat.errors import InputError, NotFittedError
-from fasttextcat.evaluation.rendering.wording import counted
 from fasttextcat.io import protect_inputs, read_batches
 from fasttextcat.io.options import LABEL_CASES, STANDARD_STREAM, LabelCase, as_names
 from fasttextcat.jobs.receipts import fingerprint

@@ -9,6 +9,7 @@ from itertools import chain
 import click
 
 from fasttextcat._base.arrays import Labels
+from fasttextcat._base.display import counted
 from fasttextcat._base.progress import working
 from fasttextcat._data.targets import Targets
 from fasttextcat.classifier import TextClassifier, fit_tokenized, trainer_for
@@ -26,7 +27,7 @@ from fasttextcat.cli.saving import check_output, save_model
 from fasttextcat.decisions.answers import least_probabilities
 from fasttextcat.decisions.record import NEVER
 from fasttextcat.errors import InputError
-from fasttextcat.evaluation.rendering.wording import counted, held_out_summary
+from fasttextcat.evaluation.rendering.wording import held_out_summary
 from fasttextcat.features.copies import conflicting_copies
 from fasttextcat.features.corpus import AnyTokenized
 from fasttextcat.io.corpus import is_matrix

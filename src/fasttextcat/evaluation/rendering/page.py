@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasttextcat._base.arrays import Json
-from fasttextcat._base.display import Block, Heading, Hint, Html, Table
+from fasttextcat._base.display import Block, Heading, Hint, Html, Table, visible
 from fasttextcat._storage.atomic import atomic_write
 from fasttextcat.decisions.highlight import legend
 from fasttextcat.errors import needs_extra
@@ -38,7 +38,7 @@ def save_page(
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"visible": wording.visible, "thousands": "{:,}".format}
+    environment.filters |= {"visible": visible, "thousands": "{:,}".format}
     for kind in Heading, Hint, Html, Table:
         environment.tests[kind.__name__] = lambda block, kind=kind: isinstance(block, kind)
     template = (files(__package__) / "page.html").read_text("utf-8")

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fasttextcat._base.display import counted as counted
-from fasttextcat._base.display import visible as visible
+from fasttextcat._base.display import counted
 
 if TYPE_CHECKING:
     from fasttextcat.decisions.record import HeldOutScore

@@ -16,7 +16,7 @@ from fasttextcat._base.arrays import Array, Codes, Doubles, Floats
 from fasttextcat._core.search import shortlists
 from fasttextcat._core.sparse import csr
 from fasttextcat._core.sparse.rows import Rows
-from fasttextcat._data.matrices import squared_norms_of, stack
+from fasttextcat._data.matrices import at_unit_length, squared_norms_of, stack
 from fasttextcat._data.targets import Targets
 from fasttextcat.learners.solvers.lanes import Solved, Trained, blocks_of
 from fasttextcat.learners.stores.weights import LANES, SparseWeights, zero_table
@@ -118,9 +118,7 @@ def train_on_hard_negatives(
 def _centroids(sums: Rows, rarity: Doubles) -> SparseWeights:
     """For each class, a unit vector on the terms that are most its own."""
     telling = sums.with_data(sums.data * rarity.astype(np.float32)[sums.indices])
-    best = shortlists.largest_values(telling, _CENTROID_TERMS)
-    lengths = np.sqrt(csr.row_sums(best, squared=True)).clip(1e-30)
-    unit = best.with_data(best.data / lengths[best.row_numbers()])
+    unit = at_unit_length(shortlists.largest_values(telling, _CENTROID_TERMS))
     return SparseWeights(csr.transpose(unit), np.zeros(len(sums)))
 
 
